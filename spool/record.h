@@ -57,6 +57,8 @@ CBOX_MUST_CHECK int cbox_record_check_header(const void *bytes, uint64_t size, c
  */
 CBOX_MUST_CHECK int cbox_record_decode(const void *bytes, size_t size, cbox_record *out, const char **problem);
 
+void cbox_stamp_set_host(cbox_stamp *stamp);
+
 /* The unit's name, or else the script's path. */
 cbox_str cbox_record_unit_name(const cbox_record *record);
 

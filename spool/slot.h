@@ -114,6 +114,7 @@ static inline size_t cbox_slot_size(uint32_t crumb_capacity)
 typedef struct {
 	cbox_slot *slot;
 	size_t size;
+	int fd; /* -1 unless the lock needs it. */
 	dev_t device;
 	ino_t inode;
 	char path[PATH_MAX + 32];
@@ -121,13 +122,16 @@ typedef struct {
 
 /*
  * Locks a free slot, or makes one, after publishing what it held. Its head is
- * cleared and has a new id. No descriptor stays open: the mapping keeps the
- * lock, and a forked child inherits neither.
+ * cleared and has a new id. A forked child does not inherit the mapping. Where
+ * the mapping keeps the lock, no descriptor stays open.
  */
 CBOX_MUST_CHECK int cbox_slot_claim(cbox_spool *spool, uint32_t crumb_capacity, cbox_claim *out);
 
 /* False once the file has been removed, replaced or cut, so that no drain would find a record in it. */
 bool cbox_slot_is_intact(const cbox_claim *claim);
+
+/* For a forked child: lets go of the parent's slot without touching it. Async-signal-safe. */
+void cbox_slot_disown(cbox_claim *claim);
 
 /* Empties and frees the slot. */
 void cbox_slot_release(cbox_claim *claim);

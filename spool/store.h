@@ -2,6 +2,8 @@
 #ifndef CBOX_STORE_H
 #define CBOX_STORE_H
 
+#include <sys/stat.h>
+
 #include "record.h"
 #include "spool.h"
 
@@ -24,6 +26,9 @@ typedef struct {
 	size_t capacity;
 } cbox_buffer;
 
+/* Makes room for `size` bytes, keeping what is there. */
+CBOX_MUST_CHECK int cbox_buffer_reserve(cbox_buffer *buffer, size_t size);
+
 /* Relative to the user's directory. `name` points at the last part of `path`. */
 typedef struct {
 	char path[NAME_MAX + 16];
@@ -43,6 +48,9 @@ int cbox_entry_compare(const void *a, const void *b);
 /* Calls `visit` for each name in an area, until one call returns nonzero, which is then returned. */
 typedef int (*cbox_visitor)(cbox_spool *spool, const char *name, void *context);
 CBOX_MUST_CHECK int cbox_store_visit(cbox_spool *spool, cbox_area area, cbox_visitor visit, void *context);
+
+/* Does not follow a symlink. */
+CBOX_MUST_CHECK int cbox_store_stat(cbox_spool *spool, cbox_area area, const char *name, struct stat *st);
 
 /* Lists the records of `kind` (or CBOX_KIND_ANY), oldest first. Opens none of them. */
 CBOX_MUST_CHECK int cbox_store_list(cbox_spool *spool, cbox_area area, cbox_kind kind, cbox_entries *out);
@@ -64,6 +72,9 @@ CBOX_MUST_CHECK int cbox_store_load(cbox_spool *spool, cbox_area area, cbox_entr
 
 /* Gives each record that was copied into `area` its proper name, and deals with other strays as above. */
 CBOX_MUST_CHECK int cbox_store_tidy(cbox_spool *spool, cbox_area area);
+
+/* Deals, as above, with a file whose reading gave `error` (-errno) and `problem`. */
+void cbox_store_reject(cbox_spool *spool, cbox_area area, const char *name, int error, const char *problem);
 
 /* Moves a file to damaged/ and tells `notify`, unless another process did so first. */
 void cbox_store_set_aside(cbox_spool *spool, cbox_area area, const char *name, const char *problem);

@@ -1,0 +1,180 @@
+#include "slot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "file.h"
+#include "remains.h"
+#include "store.h"
+
+#define MAX_SLOTS 65536
+/* Out of the way of descriptors that programs name, and still inside the kernel's first table. */
+#define KEPT_DESCRIPTOR 60
+
+/* Returns the descriptor of a slot that is now locked and empty, or as cbox_remains_publish() does. */
+static int take(cbox_spool *spool, const char *name, int flags, struct stat *st, const char **problem)
+{
+	cbox_path path;
+
+	cbox_path_of(&path, CBOX_SLOTS, name);
+	const int fd = cbox_file_open(spool->fd, path.path, O_RDWR | flags, st);
+	if (fd < 0) {
+		*problem = fd == -ENODEV ? "not a regular file" : strerror(-fd);
+		return fd == -ENODEV ? -EBADMSG : fd;
+	}
+
+	int rc = flock(fd, LOCK_EX | LOCK_NB) < 0 ? -errno : 0;
+	if (rc < 0) {
+		*problem = "it cannot be locked";
+	} else {
+		rc = cbox_remains_publish(spool, fd, problem);
+	}
+	if (rc < 0) {
+		close(fd);
+		return rc;
+	}
+	return fd;
+}
+
+/*
+ * On a stacking file system, such as a container's overlay, the mapping holds
+ * the file underneath, and the lock would go with the descriptor.
+ */
+static bool mapping_keeps_lock(int fd)
+{
+	struct statfs fs;
+
+	return fstatfs(fd, &fs) == 0 && (fs.f_type == EXT4_SUPER_MAGIC || fs.f_type == XFS_SUPER_MAGIC ||
+					 fs.f_type == BTRFS_SUPER_MAGIC || fs.f_type == TMPFS_MAGIC);
+}
+
+static int hold(int fd, const struct stat *st, uint32_t crumb_capacity, cbox_claim *out)
+{
+	void *map;
+
+	out->size = cbox_slot_size(crumb_capacity);
+	out->device = st->st_dev;
+	out->inode = st->st_ino;
+	out->fd = -1;
+
+	int rc = cbox_file_map(fd, st, out->size, &map);
+	if (rc < 0) {
+		return rc;
+	}
+	if (!mapping_keeps_lock(fd) && (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_DESCRIPTOR)) < 0 &&
+	    (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
+		rc = -errno;
+		munmap(map, out->size);
+		return rc;
+	}
+	madvise(map, out->size, MADV_DONTFORK);
+	/* No read-ahead: most of a slot is never touched. */
+	madvise(map, out->size, MADV_RANDOM);
+
+	cbox_slot_head *head = memset(map, 0, sizeof(*head));
+	head->version = CBOX_FORMAT_VERSION;
+	head->crumb_capacity = crumb_capacity;
+	cbox_id_generate(head->id);
+	memcpy(head->magic, CBOX_SLOT_MAGIC, sizeof(head->magic));
+	out->slot = map;
+	return 0;
+}
+
+/* Returns 1 if another slot may do. */
+static int claim_number(cbox_spool *spool, uint32_t number, int flags, uint32_t crumb_capacity, cbox_claim *out)
+{
+	const char *problem;
+	struct stat st;
+	char name[16];
+
+	(void)snprintf(name, sizeof(name), "%u", number);
+	const int fd = take(spool, name, flags, &st, &problem);
+	if (fd < 0) {
+		/* A slot that exists is in use or cannot be emptied now. One that cannot be made ends the search. */
+		return fd == -EWOULDBLOCK || !(flags & O_CREAT) ||
+				       (fd != -EMFILE && fd != -ENFILE &&
+					cbox_store_stat(spool, CBOX_SLOTS, name, &st) == 0)
+			       ? 1
+			       : fd;
+	}
+
+	const int rc = hold(fd, &st, crumb_capacity, out);
+	close(fd);
+	if (rc == 0) {
+		(void)snprintf(out->path, sizeof(out->path), "%s/%s/%s", spool->path, cbox_area_name(CBOX_SLOTS), name);
+		if (spool->control->slot_hint != number) {
+			spool->control->slot_hint = number;
+		}
+	}
+	return rc;
+}
+
+int cbox_slot_claim(cbox_spool *spool, uint32_t crumb_capacity, cbox_claim *out)
+{
+	/* Short-lived processes keep finding the same slot free, however many workers hold the others. */
+	int rc = claim_number(spool, spool->control->slot_hint, 0, crumb_capacity, out);
+
+	for (uint32_t number = 0; rc == 1 && number < MAX_SLOTS; number++) {
+		rc = claim_number(spool, number, O_CREAT, crumb_capacity, out);
+	}
+	return rc == 1 ? -EUSERS : rc;
+}
+
+static bool is_claimed_file(const cbox_claim *claim, const struct stat *st)
+{
+	return st->st_dev == claim->device && st->st_ino == claim->inode;
+}
+
+bool cbox_slot_is_intact(const cbox_claim *claim)
+{
+	struct stat st;
+
+	return lstat(claim->path, &st) == 0 && is_claimed_file(claim, &st) && (size_t)st.st_size >= claim->size;
+}
+
+void cbox_slot_disown(cbox_claim *claim)
+{
+	struct stat st;
+
+	/* The program may have closed the descriptor, and be using its number for something else. */
+	if (claim->fd >= 0 && fstat(claim->fd, &st) == 0 && is_claimed_file(claim, &st)) {
+		close(claim->fd);
+	}
+	claim->fd = -1;
+	claim->slot = NULL;
+}
+
+void cbox_slot_release(cbox_claim *claim)
+{
+	claim->slot->head.unit_open = 0;
+	claim->slot->head.crash_stage = CBOX_STAGE_NONE;
+	munmap(claim->slot, claim->size);
+	cbox_slot_disown(claim);
+}
+
+static int collect_one(cbox_spool *spool, const char *name, void *context)
+{
+	const char *problem;
+	struct stat st;
+	const int fd = take(spool, name, 0, &st, &problem);
+
+	(void)context;
+	if (fd >= 0) {
+		close(fd);
+	} else if (fd != -EWOULDBLOCK && spool->notify != NULL) {
+		/* With no one to tell, a damaged slot stays for a drain to report. */
+		cbox_store_reject(spool, CBOX_SLOTS, name, fd, problem);
+	}
+	return 0;
+}
+
+int cbox_slots_collect(cbox_spool *spool)
+{
+	return cbox_store_visit(spool, CBOX_SLOTS, collect_one, NULL);
+}
