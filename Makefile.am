@@ -1,0 +1,24 @@
+# One Makefile for the whole tree. Each folder adds its part in a local.am.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -pthread
+AM_CXXFLAGS = -Wall -Wextra
+PHP_MODULE_LDFLAGS = -module -avoid-version -shared
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+dist_man_MANS =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md CHANGELOG.md docs examples
+
+AM_DISTCHECK_CONFIGURE_FLAGS = \
+	--with-php-config=$(PHP_CONFIG) --with-extension-dir='$$(libdir)/php' --disable-spool-dir
+
+include spool/local.am
+include ext/local.am
+include cbox-drain/local.am
+include tests/local.am
