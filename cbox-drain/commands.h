@@ -1,0 +1,13 @@
+/* The commands. Each reports trouble through cbox_fail(), which sets the exit status. */
+#ifndef CBOX_DRAIN_COMMANDS_H
+#define CBOX_DRAIN_COMMANDS_H
+
+#include "core/options.h"
+#include "core/spools.h"
+
+void cbox_command_drain(const cbox_options *options, cbox_spools *spools);
+void cbox_command_list(const cbox_options *options, cbox_spools *spools);
+void cbox_command_show(const cbox_options *options, cbox_spools *spools);
+void cbox_command_requeue(const cbox_options *options, cbox_spools *spools);
+
+#endif

@@ -1,0 +1,20 @@
+/* Messages on stderr, and the exit status that follows from them. */
+#ifndef CBOX_DRAIN_MESSAGE_H
+#define CBOX_DRAIN_MESSAGE_H
+
+#include "core/text.h"
+
+#define CBOX_EXIT_USAGE 2
+
+/* Each prints one line, whatever bytes its arguments hold. */
+void cbox_note(const char *format, ...) CBOX_PRINTF(1);
+
+/* The command goes on with what it can still do, and then exits with status 1. */
+void cbox_fail(const char *format, ...) CBOX_PRINTF(1);
+
+/* Exits with CBOX_EXIT_USAGE. */
+_Noreturn void cbox_usage_error(const char *format, ...) CBOX_PRINTF(1);
+
+bool cbox_has_failed(void);
+
+#endif

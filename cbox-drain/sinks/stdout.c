@@ -1,0 +1,92 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/message.h"
+#include "sinks/sink.h"
+
+/* Adds what it wrote to *written. Returns 0 or -errno. */
+static int write_all(cbox_str bytes, size_t *written)
+{
+	for (size_t at = 0; at < bytes.size;) {
+		const ssize_t count = write(STDOUT_FILENO, bytes.bytes + at, bytes.size - at);
+
+		if (count >= 0) {
+			at += (size_t)count;
+			*written += (size_t)count;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+		} else if (errno != EINTR) {
+			return -errno;
+		}
+	}
+	return 0;
+}
+
+/*
+ * False if a killed drain left half a line at the end of the file. Where that
+ * cannot be seen, an empty line does less harm than a spoiled one.
+ */
+static bool ends_with_newline(off_t size)
+{
+	/* stdout itself is open for writing only. */
+	const int fd = open("/proc/self/fd/1", O_RDONLY | O_CLOEXEC);
+	char last = '\0';
+
+	if (fd < 0) {
+		return false;
+	}
+	const bool was_read = pread(fd, &last, 1, size - 1) == 1;
+	close(fd);
+	return was_read && last == '\n';
+}
+
+/* Only if all that the file has gained is ours: others may append to it too. */
+static void take_back(off_t old_size, size_t written)
+{
+	struct stat st;
+
+	if (fstat(STDOUT_FILENO, &st) == 0 && st.st_size == old_size + (off_t)written &&
+	    ftruncate(STDOUT_FILENO, old_size) == 0) {
+		lseek(STDOUT_FILENO, old_size, SEEK_SET);
+	}
+}
+
+static int write_to_file(cbox_str line, off_t size)
+{
+	size_t written = 0;
+	int rc = size > 0 && !ends_with_newline(size) ? write_all(CBOX_LITERAL("\n"), &written) : 0;
+
+	if (rc == 0) {
+		rc = write_all(line, &written);
+	}
+	/* EINVAL: this file system has nothing to sync. */
+	if (rc == 0 && fsync(STDOUT_FILENO) < 0 && errno != EINVAL) {
+		rc = -errno;
+	}
+	if (rc < 0 && written > 0) {
+		take_back(size, written);
+	}
+	return rc;
+}
+
+static bool send_line(cbox_sink *sink, cbox_str line)
+{
+	struct stat st;
+	size_t written = 0;
+	const bool is_file = fstat(STDOUT_FILENO, &st) == 0 && S_ISREG(st.st_mode);
+	const int rc = is_file ? write_to_file(line, st.st_size) : write_all(line, &written);
+
+	(void)sink;
+	if (rc < 0) {
+		cbox_fail("cannot write to stdout: %s; the records that were not written stay pending", strerror(-rc));
+	}
+	return rc == 0;
+}
+
+cbox_sink cbox_sink_stdout(void)
+{
+	return (cbox_sink){send_line};
+}

@@ -1,0 +1,25 @@
+/* Quantities and field names, as people read them. */
+#ifndef CBOX_DRAIN_FORMAT_H
+#define CBOX_DRAIN_FORMAT_H
+
+#include "core/text.h"
+
+typedef struct {
+	char text[40];
+} cbox_phrase;
+
+/* "0.042 ms", "180 ms", "1.25 s" */
+cbox_phrase cbox_format_duration(uint64_t ns);
+
+/* In UTC, to the second, by a strftime() pattern. */
+#define CBOX_TIME_PLAIN "%Y-%m-%d %H:%M:%S"
+#define CBOX_TIME_ISO "%Y-%m-%dT%H:%M:%SZ"
+cbox_phrase cbox_format_time(uint64_t time_ns, const char *pattern) __attribute__((format(strftime, 2, 0)));
+
+/* 0 to 100. */
+double cbox_format_percent(uint64_t part, uint64_t whole);
+
+/* Starts a line of "name  value". */
+void cbox_format_field(cbox_text *out, const char *name);
+
+#endif
