@@ -19,6 +19,22 @@ cbox_str cbox_str_cut(cbox_str text, size_t limit)
 	return (cbox_str){text.bytes, limit};
 }
 
+static bool is_space(char byte)
+{
+	return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+cbox_str cbox_str_trim(cbox_str text)
+{
+	while (text.size > 0 && is_space(text.bytes[0])) {
+		text = (cbox_str){text.bytes + 1, text.size - 1};
+	}
+	while (text.size > 0 && is_space(text.bytes[text.size - 1])) {
+		text.size--;
+	}
+	return text;
+}
+
 void cbox_text_store(uint16_t *size, char *bytes, size_t capacity, cbox_str text)
 {
 	const size_t old_size = CBOX_MIN(*size, capacity);

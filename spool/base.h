@@ -55,6 +55,9 @@ static inline bool cbox_str_equals(cbox_str a, cbox_str b)
 /* At most `limit` bytes, ending between UTF-8 characters. Async-signal-safe. */
 cbox_str cbox_str_cut(cbox_str text, size_t limit);
 
+/* Without the ASCII white space at its ends. */
+cbox_str cbox_str_trim(cbox_str text);
+
 /* A string stored in place, in a field of `total` bytes. */
 #define CBOX_TEXT(total) \
 	struct { \

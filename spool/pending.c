@@ -23,8 +23,10 @@ static bool take_room(cbox_control *control, const cbox_entry *entry)
 	const int64_t records = ++usage->records;
 	const int64_t bytes = usage->bytes += entry->size;
 
-	if (records <= cbox_limit_get(control, CBOX_LIMIT_RECORDS) &&
-	    bytes <= cbox_limit_get(control, CBOX_LIMIT_BYTES)) {
+	/* No setting may keep the reports of what it refused from getting in. */
+	if (entry->kind == CBOX_KIND_DROPPED ? records <= CBOX_DEFAULT_MAX_RECORDS
+					     : records <= cbox_limit_get(control, CBOX_LIMIT_RECORDS) &&
+						       bytes <= cbox_limit_get(control, CBOX_LIMIT_BYTES)) {
 		return true;
 	}
 	cbox_usage_add(usage, -1, -(int64_t)entry->size);

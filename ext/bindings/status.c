@@ -1,0 +1,159 @@
+#include "status.h"
+
+#include "ext/globals.h"
+
+#include <SAPI.h>
+#include <ext/standard/info.h>
+
+#include "ext/bindings/arrays.h"
+#include "ext/process/process.h"
+
+static void put_reason(zval *status, zend_string *key, const char *state, const char *reason)
+{
+	zval text;
+
+	ZVAL_STR(&text, zend_string_concat2(state, strlen(state), reason, strlen(reason)));
+	cbox_put(status, key, &text);
+}
+
+static void put_profiler(zval *status)
+{
+	const cbox_settings *settings = &CBOX_G(settings);
+	const char *hazard = cbox_process_interrupt_hazard();
+	const int error = CBOX_G(ticker).error;
+	zend_string *key = CBOX_KEY("profiler_status");
+	bool enabled = false;
+
+	if (!settings->enabled || !settings->profiler) {
+		cbox_put_text(status, key, "disabled by configuration");
+	} else if (hazard != NULL) {
+		put_reason(status, key, "disabled: ", hazard);
+	} else if (error != 0) {
+		put_reason(status, key, "unavailable: the ticker thread could not start: ", strerror(error));
+	} else {
+		cbox_put_text(status, key, "ready");
+		enabled = true;
+	}
+	PUT_BOOL(status, "profiler_enabled", enabled);
+	PUT_TEXT(status, "timer_backend", "ticker-thread");
+	PUT_BOOL(status, "timer_cpu_time", true);
+	PUT_INT(status, "timer_signal", CBOX_TICK_SIGNAL);
+}
+
+static void put_unit(zval *status)
+{
+	const cbox_open_unit *unit = &CBOX_G(unit);
+	const cbox_sampler *sampler = &CBOX_G(sampler);
+	const bool is_open = unit->handle != 0;
+	const char *profile = unit->why_unprofiled != NULL ? unit->why_unprofiled : "sampling";
+
+	PUT_BOOL(status, "auto", CBOX_G(settings).automatic);
+	PUT_INT(status, "unit_handle", unit->handle);
+	PUT_BOOL(status, "unit_automatic", is_open && (unit->facts.flags & CBOX_UNIT_AUTOMATIC));
+	PUT_TEXT(status, "unit_profile", is_open ? profile : "no unit is open");
+	PUT_BOOL(status, "profiler_running", sampler->running);
+	PUT_INT(status, "profiler_samples", is_open ? sampler->totals.sample_count : 0);
+	PUT_INT(status, "profiler_dropped", is_open ? sampler->totals.dropped : 0);
+	PUT_INT(status, "arena_peak_bytes", sampler->paths.peak_text_bytes);
+	PUT_INT(status, "breadcrumbs_written", CBOX_G(journal).crumbs_written);
+}
+
+static void put_spool(zval *status)
+{
+	const cbox_sink *sink = &CBOX_G(sink);
+	const cbox_claim *claim = &CBOX_G(journal).claim;
+	zend_string *key = CBOX_KEY("spool_status");
+
+	PUT_TEXT(status, "crash_recorder", cbox_process_recorder_state());
+	PUT_TEXT(status, "crash_path", claim->slot != NULL ? claim->path : NULL);
+	PUT_TEXT(status, "spool_path", sink->path);
+	if (sink->problem[0] != '\0') {
+		put_reason(status, key, "unavailable: ", sink->problem);
+	} else {
+		cbox_put_text(status, key, sink->path[0] != '\0' ? "ready" : "not opened");
+	}
+	PUT_INT(status, "spool_dropped", sink->lost);
+}
+
+static void put_limits(zval *status)
+{
+	const cbox_settings *settings = &CBOX_G(settings);
+	zval limits = PUT_ARRAY(status, "limits", 8);
+
+	PUT_INT(&limits, "period_us", settings->period_us);
+	PUT_INT(&limits, "ramp_ms", settings->ramp_ms);
+	PUT_INT(&limits, "slow_ms", settings->slow_ms);
+	PUT_INT(&limits, "auto_max_ms", settings->auto_max_ms);
+	PUT_INT(&limits, "max_depth", settings->max_depth);
+	PUT_INT(&limits, "max_frames", settings->max_frames);
+	PUT_INT(&limits, "max_nodes", settings->max_nodes);
+	PUT_INT(&limits, "breadcrumbs", settings->crumbs);
+}
+
+static void put_hooks(zval *status)
+{
+	PUT_TEXT(status, "hooks", "none");
+	PUT_BOOL(status, "hooks_armed", false);
+	PUT_ARRAY(status, "hook_detail", 0);
+	PUT_ARRAY(status, "hooks_installed", 0);
+}
+
+static void build_status(zval *status)
+{
+	cbox_process_catch_up();
+
+	array_init_size(status, 32);
+	PUT_TEXT(status, "version", CBOX_VERSION);
+	PUT_BOOL(status, "enabled", CBOX_G(settings).enabled);
+	PUT_TEXT(status, "sapi", sapi_module.name);
+	PUT_INT(status, "php_api", ZEND_MODULE_API_NO);
+	PUT_BOOL(status, "thread_safe", CBOX_THREADED);
+	PUT_BOOL(status, "debug", ZEND_DEBUG);
+	put_profiler(status);
+	put_unit(status);
+	put_spool(status);
+	put_limits(status);
+	put_hooks(status);
+}
+
+PHP_FUNCTION(cbox_telemetry_status)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	build_status(return_value);
+}
+
+PHP_FUNCTION(cbox_telemetry_version)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	RETURN_STRING(CBOX_VERSION);
+}
+
+static void print_row(const zend_string *key, zval *value)
+{
+	if (Z_TYPE_P(value) == IS_TRUE || Z_TYPE_P(value) == IS_FALSE) {
+		php_info_print_table_row(2, ZSTR_VAL(key), Z_TYPE_P(value) == IS_TRUE ? "yes" : "no");
+	} else if (Z_TYPE_P(value) != IS_ARRAY) {
+		zend_string *text = zval_get_string(value);
+
+		php_info_print_table_row(2, ZSTR_VAL(key), ZSTR_VAL(text));
+		zend_string_release(text);
+	}
+}
+
+void cbox_status_print(void)
+{
+	const zend_string *key;
+	zval *value;
+	zval status;
+
+	build_status(&status);
+	php_info_print_table_start();
+	php_info_print_table_row(2, "cbox_telemetry support", CBOX_G(settings).enabled ? "enabled" : "disabled");
+	ZEND_HASH_MAP_FOREACH_STR_KEY_VAL(Z_ARRVAL(status), key, value)
+	{
+		print_row(key, value);
+	}
+	ZEND_HASH_FOREACH_END();
+	php_info_print_table_end();
+	zval_ptr_dtor(&status);
+}

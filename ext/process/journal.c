@@ -1,0 +1,104 @@
+#include "journal.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "ext/globals.h"
+
+void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity)
+{
+	cbox_journal *journal = &CBOX_G(journal);
+
+	cbox_journal_close();
+	journal->claim = *claim;
+	journal->crumb_mask = crumb_capacity - 1;
+	cbox_journal_vitals_sigsafe(&claim->slot->head, cbox_clock_ns(CLOCK_MONOTONIC));
+	cbox_journal_stamp();
+	cbox_journal_unit();
+}
+
+void cbox_journal_close(void)
+{
+	if (CBOX_G(journal).claim.slot != NULL) {
+		cbox_slot_release(&CBOX_G(journal).claim);
+	}
+}
+
+void cbox_journal_forget(void)
+{
+	if (CBOX_G(journal).claim.slot != NULL) {
+		cbox_slot_disown(&CBOX_G(journal).claim);
+	}
+	CBOX_G(journal).crumbs_written = 0;
+}
+
+void cbox_journal_stamp(void)
+{
+	cbox_slot *slot = CBOX_G(journal).claim.slot;
+
+	if (slot != NULL) {
+		slot->head.stamp = CBOX_G(stamp);
+	}
+}
+
+void cbox_journal_unit(void)
+{
+	const cbox_open_unit *unit = &CBOX_G(unit);
+	cbox_slot *slot = CBOX_G(journal).claim.slot;
+
+	if (slot == NULL) {
+		return;
+	}
+	if (unit->handle != 0) {
+		slot->head.unit = unit->facts;
+		slot->head.unit_began_ns = unit->began_ns;
+	}
+	atomic_store_explicit(&slot->head.unit_open, unit->handle != 0, memory_order_release);
+}
+
+void cbox_journal_crumb(cbox_crumb_type type, cbox_str label, int64_t now_ns)
+{
+	cbox_journal *journal = &CBOX_G(journal);
+	cbox_slot *slot = journal->claim.slot;
+
+	journal->crumbs_written++;
+	if (slot == NULL) {
+		return;
+	}
+
+	const uint64_t before = atomic_load_explicit(&slot->head.crumbs_written, memory_order_relaxed);
+	cbox_crumb *crumb = &slot->crumbs[before & journal->crumb_mask];
+
+	/* The number goes first: it disowns the old crumb, and the count below owns the new one. */
+	crumb->seq = before + 1;
+	atomic_signal_fence(memory_order_release);
+	crumb->monotonic_ns = (uint64_t)now_ns;
+	crumb->type = (uint16_t)type;
+	CBOX_TEXT_SET(crumb->label, label);
+	atomic_store_explicit(&slot->head.seen_ns, now_ns, memory_order_relaxed);
+	atomic_store_explicit(&slot->head.crumbs_written, before + 1, memory_order_release);
+}
+
+void cbox_journal_vitals_sigsafe(cbox_slot_head *head, int64_t now_ns)
+{
+	struct rusage usage;
+
+	head->seen_ns = now_ns;
+	head->epoch_ns = cbox_clock_ns(CLOCK_REALTIME) - cbox_clock_ns(CLOCK_MONOTONIC);
+	/* The peak is the whole process's either way; this form does not add up the threads. */
+	if (getrusage(RUSAGE_THREAD, &usage) == 0) {
+		head->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
+	}
+}
+
+bool cbox_journal_absorb_fault_sigsafe(const void *address)
+{
+	cbox_claim *claim = &CBOX_G(journal).claim;
+
+	if (claim->slot == NULL || (uintptr_t)address - (uintptr_t)claim->slot >= claim->size) {
+		return false;
+	}
+	claim->inode = 0; /* No longer intact, so the next check takes another slot. */
+	return mmap(claim->slot, claim->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+	       MAP_FAILED;
+}

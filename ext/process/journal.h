@@ -1,0 +1,35 @@
+/* Keeps this process's slot up to date with what it is doing. With no slot, these do nothing. */
+#ifndef CBOX_JOURNAL_H
+#define CBOX_JOURNAL_H
+
+#include "spool/slot.h"
+
+typedef struct {
+	cbox_claim claim;
+	uint32_t crumb_mask; /* Our own copy: nothing in a shared file may steer a store. */
+	uint64_t crumbs_written;
+} cbox_journal;
+
+/* Takes over a fresh claim in place of any earlier one, and fills it in. The ticker must be stopped. */
+void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity);
+void cbox_journal_close(void);
+
+/* For a forked child, which does not have the mapping. */
+void cbox_journal_forget(void);
+
+/* These copy CBOX_G(stamp) and CBOX_G(unit) after a change. */
+void cbox_journal_stamp(void);
+void cbox_journal_unit(void);
+
+void cbox_journal_crumb(cbox_crumb_type type, cbox_str label, int64_t now_ns);
+
+/* Notes that the process was alive at `now_ns`, how that maps to Unix time, and its peak memory. */
+void cbox_journal_vitals_sigsafe(cbox_slot_head *head, int64_t now_ns);
+
+/*
+ * True if a SIGBUS at `address` was the slot's doing: its file was cut, or its
+ * disk failed. Plain memory has then taken its place, and the program can go on.
+ */
+bool cbox_journal_absorb_fault_sigsafe(const void *address);
+
+#endif

@@ -1,0 +1,32 @@
+/* Keeps this process attached to the right slot, across requests, forks and changes of user. */
+#ifndef CBOX_PROCESS_H
+#define CBOX_PROCESS_H
+
+#include "spool/base.h"
+
+void cbox_process_startup(void);
+void cbox_process_shutdown(void);
+void cbox_process_begin_request(void);
+
+/* False in a master that has served no request, and while it preloads. */
+bool cbox_process_is_active(void);
+
+/* Takes another slot if the user has changed or, looking once a second, if this one has gone. */
+void cbox_process_check(int64_t now_ns);
+
+/* At a safe point of the VM: a forked child takes its own slot. One that only runs exec() never pays for it. */
+void cbox_process_catch_up(void);
+
+/* For a crash with no slot. It is not async-signal-safe, so the handler guards it. */
+void cbox_process_claim_slot(void);
+
+/* "armed", "off" or "unavailable: …" */
+const char *cbox_process_recorder_state(void);
+
+/* NULL, or why this build of PHP must not be interrupted. */
+const char *cbox_process_interrupt_hazard(void);
+
+/* Asks for a call of the interrupt hook at the VM's next safe point. */
+void cbox_process_interrupt_sigsafe(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* Naming one thread to the kernel, which C libraries spell in different ways. */
+#ifndef CBOX_THREAD_H
+#define CBOX_THREAD_H
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
+static inline pid_t cbox_thread_id_sigsafe(void)
+{
+	return (pid_t)syscall(SYS_gettid);
+}
+
+/* For a timer that signals one thread. */
+static inline struct sigevent cbox_thread_event_sigsafe(pid_t thread_id, int signal)
+{
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal};
+
+	event.sigev_notify_thread_id = thread_id;
+	return event;
+}
+
+#endif

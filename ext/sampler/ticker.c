@@ -1,0 +1,261 @@
+#include "ticker.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "ext/process/thread.h"
+
+#define RAMP_INTERVAL_NS (10 * CBOX_MS)
+#define STACK_BYTES ((size_t)512 * 1024)
+
+enum { IDLE, PENDING, BACKED_OFF };
+
+/* 0: no ticks. */
+static int64_t wanted_interval(const cbox_ticker *ticker, int64_t origin_ns, int64_t now_ns)
+{
+	const int64_t period_ns = ticker->period_ns;
+
+	if (origin_ns == 0) {
+		return 0;
+	}
+	if (ticker->state == BACKED_OFF) {
+		return CBOX_MAX(period_ns, CBOX_HEARTBEAT_NS);
+	}
+	return now_ns - origin_ns < ticker->ramp_ns ? CBOX_MAX(period_ns, RAMP_INTERVAL_NS) : period_ns;
+}
+
+/* Always on the unit's own grid: a tick timed from the end of a sleep would keep landing in the same place. */
+static void arm(cbox_ticker *ticker, int64_t now_ns)
+{
+	const int64_t origin_ns = ticker->origin_ns;
+	const int64_t interval_ns = wanted_interval(ticker, origin_ns, now_ns);
+	struct itimerspec when = {.it_interval = cbox_timespec(interval_ns)};
+
+	if (interval_ns > 0) {
+		when.it_value =
+			cbox_timespec(origin_ns + (CBOX_MAX(now_ns - origin_ns, 0) / interval_ns + 1) * interval_ns);
+	}
+	ticker->armed_interval_ns = interval_ns;
+	timer_settime(ticker->timer, TIMER_ABSTIME, &when, NULL);
+}
+
+/*
+ * Both threads arm the timer, and PHP's must never wait for the other. So it
+ * counts its changes, and the ticker arms again if one came in between.
+ */
+static void arm_from_php(cbox_ticker *ticker, int64_t now_ns)
+{
+	ticker->generation++;
+	if (ticker->running) {
+		arm(ticker, now_ns);
+	}
+}
+
+static void arm_from_ticker(cbox_ticker *ticker)
+{
+	uint32_t generation;
+
+	do {
+		generation = ticker->generation;
+		arm(ticker, cbox_clock_ns(CLOCK_MONOTONIC));
+	} while (generation != ticker->generation);
+}
+
+/* Returns the time. The clocks are read in the opposite order to the sampler's, so that skew never looks like waiting.
+ */
+static int64_t note_tick(cbox_ticker *ticker)
+{
+	cbox_tick *tick = &ticker->tick;
+
+	tick->cpu_ns = cbox_clock_ns(ticker->php_clock);
+	tick->wall_ns = cbox_clock_ns(CLOCK_MONOTONIC);
+	tick->frame = *ticker->current_frame;
+	tick->function = NULL;
+	if (tick->frame != NULL && ((uintptr_t)tick->frame & ~(ZEND_MM_CHUNK_SIZE - 1)) == ticker->lasting_chunk) {
+		tick->function = __atomic_load_n(&tick->frame->func, __ATOMIC_RELAXED);
+	}
+	ticker->state = PENDING;
+	return tick->wall_ns;
+}
+
+static void on_timer(cbox_ticker *ticker)
+{
+	int state = PENDING;
+	int64_t now_ns;
+
+	if (ticker->origin_ns == 0) {
+		return;
+	}
+
+	/* A tick that is still pending means that PHP is inside one long call. */
+	if (atomic_compare_exchange_strong(&ticker->state, &state, BACKED_OFF) || state == BACKED_OFF) {
+		now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
+	} else {
+		now_ns = note_tick(ticker);
+	}
+	/* Raised again each time, since a time-out takes the interrupt without passing it on. */
+	zend_atomic_bool_store_ex(ticker->vm_interrupt, true);
+
+	if (wanted_interval(ticker, ticker->origin_ns, now_ns) != ticker->armed_interval_ns) {
+		arm_from_ticker(ticker);
+	}
+}
+
+static void serve(cbox_ticker *ticker)
+{
+	sigset_t signals;
+	siginfo_t info;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, CBOX_TICK_SIGNAL);
+	while (!ticker->quit) {
+		if (sigwaitinfo(&signals, &info) < 0) {
+			continue;
+		}
+		if (info.si_code != SI_TIMER || info.si_value.sival_ptr != ticker) {
+			/* Sent to the process: the program uses this signal too. */
+			pthread_kill(ticker->php_thread, CBOX_TICK_SIGNAL);
+		} else if (!ticker->quit) {
+			on_timer(ticker);
+		}
+	}
+}
+
+static void *run(void *argument)
+{
+	cbox_ticker *ticker = argument;
+
+	ticker->thread_id = cbox_thread_id_sigsafe();
+	pthread_setname_np(pthread_self(), "cbox-ticker");
+
+	struct sigevent event = cbox_thread_event_sigsafe(ticker->thread_id, CBOX_TICK_SIGNAL);
+	event.sigev_value.sival_ptr = ticker;
+	const int error = timer_create(CLOCK_MONOTONIC, &event, &ticker->timer) < 0 ? errno : 0;
+
+	ticker->error = error;
+	sem_post(&ticker->started);
+	if (error == 0) {
+		serve(ticker);
+	}
+	return NULL;
+}
+
+static void join_thread(cbox_ticker *ticker)
+{
+	pthread_join(ticker->thread, NULL);
+
+	/* The join returns a moment before the thread leaves the process, and unshare(2) minds that moment. */
+	const int64_t deadline_ns = cbox_clock_ns(CLOCK_MONOTONIC) + CBOX_HEARTBEAT_NS;
+	while (syscall(SYS_tgkill, getpid(), ticker->thread_id, 0) == 0 &&
+	       cbox_clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
+		sched_yield();
+	}
+}
+
+/* The thread inherits a mask that blocks everything, so none of the program's handlers ever runs on it. */
+static int create_thread(cbox_ticker *ticker)
+{
+	pthread_attr_t attributes;
+	sigset_t all;
+	sigset_t old;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	const int error = pthread_create(&ticker->thread, &attributes, run, ticker);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	pthread_attr_destroy(&attributes);
+	return error;
+}
+
+static int start_thread(cbox_ticker *ticker)
+{
+	ticker->php_thread = pthread_self();
+	ticker->vm_interrupt = &EG(vm_interrupt);
+	ticker->current_frame = &EG(current_execute_data);
+	/* The heap's first chunk is never unmapped, and it holds the start of the VM stack. */
+	ticker->lasting_chunk = is_zend_mm() ? (uintptr_t)zend_mm_get_heap() & ~(ZEND_MM_CHUNK_SIZE - 1) : 0;
+	ticker->quit = false;
+	sem_init(&ticker->started, 0, 0);
+
+	int error = pthread_getcpuclockid(ticker->php_thread, &ticker->php_clock);
+	if (error != 0 || (error = create_thread(ticker)) != 0) {
+		return error;
+	}
+	while (sem_wait(&ticker->started) < 0) {
+	}
+	if (ticker->error != 0) {
+		join_thread(ticker);
+	}
+	return ticker->error;
+}
+
+static void start(cbox_ticker *ticker, int64_t now_ns)
+{
+	if (!ticker->running && now_ns >= ticker->retry_ns) {
+		ticker->error = start_thread(ticker);
+		ticker->running = ticker->error == 0;
+		ticker->retry_ns = ticker->running ? 0 : now_ns + CBOX_SECOND;
+	}
+}
+
+bool cbox_ticker_run(cbox_ticker *ticker, int64_t origin_ns, int64_t period_ns, int64_t ramp_ns)
+{
+	start(ticker, origin_ns);
+	ticker->period_ns = period_ns;
+	ticker->ramp_ns = ramp_ns;
+	ticker->state = IDLE;
+	ticker->origin_ns = origin_ns;
+	arm_from_php(ticker, origin_ns);
+	return ticker->running;
+}
+
+void cbox_ticker_idle(cbox_ticker *ticker)
+{
+	if (ticker->origin_ns != 0) {
+		ticker->origin_ns = 0;
+		arm_from_php(ticker, 0);
+	}
+}
+
+const cbox_tick *cbox_ticker_pending(const cbox_ticker *ticker)
+{
+	return ticker->state != IDLE ? &ticker->tick : NULL;
+}
+
+void cbox_ticker_acknowledge(cbox_ticker *ticker)
+{
+	if (atomic_exchange(&ticker->state, IDLE) == BACKED_OFF) {
+		arm_from_php(ticker, cbox_clock_ns(CLOCK_MONOTONIC));
+	}
+}
+
+void cbox_ticker_stop(cbox_ticker *ticker)
+{
+	/* The timer wakes it: unlike a signal that is sent, a timer's cannot be refused for a full queue. */
+	const struct itimerspec at_once = {.it_value = {.tv_nsec = 1}};
+
+	if (ticker->running) {
+		ticker->running = false;
+		ticker->quit = true;
+		timer_settime(ticker->timer, TIMER_ABSTIME, &at_once, NULL);
+		join_thread(ticker);
+		timer_delete(ticker->timer);
+	}
+}
+
+void cbox_ticker_resume(cbox_ticker *ticker)
+{
+	if (ticker->origin_ns != 0) {
+		const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
+
+		start(ticker, now_ns);
+		arm_from_php(ticker, now_ns);
+	}
+}
+
+void cbox_ticker_forget(cbox_ticker *ticker)
+{
+	memset(ticker, 0, sizeof(*ticker));
+}

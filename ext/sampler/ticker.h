@@ -1,0 +1,79 @@
+/*
+ * The ticker: a thread that wakes on a timer, notes where PHP's thread is, and
+ * raises the VM interrupt. PHP's thread gets no signal, so no call of its is cut short.
+ */
+#ifndef CBOX_TICKER_H
+#define CBOX_TICKER_H
+
+#include <php.h>
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "spool/base.h"
+
+/* Not SIGPROF or SIGRTMIN, which PHP's time limit owns. */
+#define CBOX_TICK_SIGNAL (SIGRTMAX - 3)
+
+/* How often the ticker looks in on a unit that is blocked or not sampled. */
+#define CBOX_HEARTBEAT_NS (100 * CBOX_MS)
+
+/* PHP's thread at a tick. The pointers are for comparing only: they may be stale. */
+typedef struct {
+	int64_t wall_ns;
+	int64_t cpu_ns;
+	const zend_execute_data *frame;
+	const zend_function *function; /* The frame's, or NULL if that could not be read safely. */
+} cbox_tick;
+
+typedef struct {
+	/* The schedule, which PHP's thread sets. Ticks fall on a grid from the origin; 0 stops them. */
+	_Atomic int64_t origin_ns;
+	_Atomic int64_t period_ns;
+	_Atomic int64_t ramp_ns;
+	_Atomic uint32_t generation;
+	_Atomic int64_t armed_interval_ns;
+
+	/* The ticker writes `tick` only while no tick is pending, and PHP's thread reads it only while one is. */
+	_Atomic int state;
+	cbox_tick tick;
+
+	bool running;
+	int error; /* Why the last start failed. */
+	int64_t retry_ns;
+	_Atomic bool quit;
+	pthread_t thread;
+	pid_t thread_id;
+	timer_t timer;
+	sem_t started;
+
+	pthread_t php_thread;
+	clockid_t php_clock;
+	zend_atomic_bool *vm_interrupt;
+	zend_execute_data *const volatile *current_frame;
+	uintptr_t lasting_chunk;
+} cbox_ticker;
+
+/*
+ * Ticks every `period_ns` from `origin_ns`, but for the first `ramp_ns` no
+ * more than every 10 ms. Starts the thread if need be; false if that fails.
+ */
+bool cbox_ticker_run(cbox_ticker *ticker, int64_t origin_ns, int64_t period_ns, int64_t ramp_ns);
+
+/* No more ticks. The thread stays. */
+void cbox_ticker_idle(cbox_ticker *ticker);
+
+/* The pending tick, or NULL. No other is noted until cbox_ticker_acknowledge(). */
+const cbox_tick *cbox_ticker_pending(const cbox_ticker *ticker);
+void cbox_ticker_acknowledge(cbox_ticker *ticker);
+
+/* Ends the thread, and returns once the kernel has let go of it. The schedule stays for cbox_ticker_resume(). */
+void cbox_ticker_stop(cbox_ticker *ticker);
+void cbox_ticker_resume(cbox_ticker *ticker);
+
+/* For a forked child, which has neither the thread nor the timer. */
+void cbox_ticker_forget(cbox_ticker *ticker);
+
+#endif
