@@ -117,13 +117,10 @@ void cbox_stack_add_php(cbox_text *out, const cbox_record *record, const cbox_st
 	}
 }
 
-const char *cbox_stack_native_name(const cbox_record *record, uint32_t frame)
+/* NULL if it is unknown. */
+static const char *native_name(const cbox_record *record, uint32_t frame)
 {
 	const cbox_native_frame *native = &record->native_frames[frame];
-
-	if (native->module == CBOX_NO_MODULE) {
-		return NULL;
-	}
 
 	/* A return address lies after its call, which may be the last instruction of the function. */
 	const cbox_module *module = &record->modules[native->module];
@@ -157,9 +154,10 @@ static void add_native_frame(cbox_text *out, const cbox_record *record, uint32_t
 
 	const cbox_module *module = &record->modules[native->module];
 	const cbox_str path = CBOX_TEXT_GET(module->path);
-	const char *name = cbox_stack_native_name(record, frame);
+	const char *name = native_name(record, frame);
 	if (name != NULL) {
-		cbox_text_add_cut(out, style->add, cbox_str_of(name), CBOX_NAME_BYTES);
+		/* A symbol's version, as in memcpy@@GLIBC_2.14, tells a reader nothing. */
+		cbox_text_add_cut(out, style->add, (cbox_str){name, strcspn(name, "@")}, CBOX_NAME_BYTES);
 		cbox_text_puts(out, " at ");
 	}
 	style->add(out, style->is_brief ? cbox_str_basename(path) : path);

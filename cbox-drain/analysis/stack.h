@@ -22,9 +22,6 @@ void cbox_stack_add_frame(cbox_text *out, cbox_text_adder add, const cbox_tree *
 void cbox_stack_add_php(cbox_text *out, const cbox_record *record, const cbox_stack_style *style);
 void cbox_stack_add_native(cbox_text *out, const cbox_record *record, const cbox_stack_style *style);
 
-/* The function of a native frame, or NULL. Holds until the next call. */
-const char *cbox_stack_native_name(const cbox_record *record, uint32_t frame);
-
 /* In hex. */
 void cbox_stack_add_build_id(cbox_text *out, const cbox_module *module);
 

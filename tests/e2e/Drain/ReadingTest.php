@@ -1,0 +1,152 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Cbox\Tests\Drain;
+
+use Cbox\Tests\Support\RecordFile;
+
+/** list, show, and a drain on a terminal. */
+final class ReadingTest extends DrainTestCase
+{
+    public function testListShowsPendingAndHistoryOldestFirst(): void
+    {
+        $ids = $this->publish(RecordFile::crash()->frames([['md5']]), RecordFile::profile(), RecordFile::killed());
+        $this->events(['--kind', 'profile']);
+
+        $rows = $this->drain(['list', '--json'])->json();
+        self::assertSame($ids, array_column($rows, 'id'));
+        self::assertSame(['crash' => 'pending', 'profile' => 'history', 'killed' => 'pending'], array_column($rows, 'state', 'kind'));
+        self::assertSame(array_slice($ids, 1), array_column($this->drain(['list', '--json', '--max', '2'])->json(), 'id'));
+        self::assertMatchesRegularExpression(
+            '/\AID .*\n' . substr($ids[0], 0, 12) . ' .* crash +pending +shop .*SIGSEGV in md5\n\z/',
+            $this->drain(['list', '--kind', 'crash'])->ok()->stdout,
+        );
+    }
+
+    public function testAnEmptyListNamesTheUidAndDirectory(): void
+    {
+        $result = $this->drain(['list']);
+        self::assertSame(0, $result->exitCode);
+        self::assertStringContainsString(sprintf('no records for uid %1$d in %2$s/%1$d', self::uid(), $this->spool), $result->stderr);
+        self::assertSame([], $this->drain(['list', '--json'])->json());
+        self::assertSame(1, $this->drain(['show'])->exitCode);
+    }
+
+    public function testShowFindsTheNewestOrAPrefixAndDeliversNothing(): void
+    {
+        $ids = $this->publish(
+            RecordFile::crash()->renew(str_pad('ab1', 32, '0')),
+            RecordFile::profile()->renew(str_pad('ab2', 32, '0')),
+            RecordFile::dropped('crash', 3)->renew(str_pad('c', 32, '0')),
+        );
+        foreach ([[[], 1], [['--kind', 'crash'], 0], [['AB1'], 0], [['--kind', 'dropped'], 2]] as [$args, $index]) {
+            $shown = $this->drain(['show', '--json', ...$args])->json();
+            self::assertSame([$ids[$index], $ids[$index]], [$shown['id'], $shown['attributes']['log.record.uid']]);
+        }
+        self::assertStringContainsString('3 crash records lost', $this->drain(['show', 'c'])->ok()->stdout);
+        foreach ([[['ab'], '2 records'], [['ff'], 'no record ff'], [['ab1', '--kind', 'killed'], 'not match']] as [$args, $why]) {
+            $result = $this->drain(['show', ...$args]);
+            self::assertSame([1, ''], [$result->exitCode, $result->stdout]);
+            self::assertStringContainsString($why, $result->stderr);
+        }
+        self::assertSame($ids, $this->idsIn('pending'));
+    }
+
+    public function testShowTellsWhatACrashedProcessWasDoing(): void
+    {
+        $cycle = array_merge(...array_fill(0, 50, [['ping', '/a.php', 2], ['pong', '/a.php', 3]]));
+        $text = $this->show(RecordFile::crash()
+            ->unit('http', '/cart', 250_000_000, str_repeat('a', 32), str_repeat('b', 16))
+            ->death(stackFlags: RecordFile::STACK_TRUNCATED, operation: 'curl.exec', operationNs: 30_000_000)
+            ->frames([['md5'], ...$cycle, ['outer']])
+            ->native([[0, 0x10]], [['/gone/ext.so', 'abcd', 0x7000]])
+            ->crumbs(array_map(static fn ($n) => ['user', "step $n.", 9_958_000_000 + $n * 1_000_000], range(1, 40))));
+
+        self::assertHasAll(
+            $text,
+            'Crash: SIGSEGV in md5',
+            'http /cart, running for 250 ms',
+            str_repeat('a', 32),
+            str_repeat('b', 16),
+            'curl.exec, in flight for 30.0 ms',
+            "  #2 pong at /a.php:3\n  ... #1 to #2 repeated 49 more times\n  #101 outer\n  ... truncated",
+            '#0 ext.so+0x10',
+            '/gone/ext.so (build id abcd)',
+            '33.0 ms  user        step 9.',
+            '2.0 ms  user        step 40.',
+        );
+        self::assertStringNotContainsString('step 8.', $text);
+    }
+
+    public function testShowSaysWhatIsMissing(): void
+    {
+        self::assertSame(2, substr_count($this->show(RecordFile::crash()->fault(stage: 1)), 'did not get this far'));
+        self::assertHasAll($this->show(RecordFile::crash()->fault(flags: RecordFile::OTHER_THREAD)), 'another thread');
+        self::assertHasAll($this->show(RecordFile::crash()->death(stackFlags: RecordFile::STACK_PARTIAL)), 'partial');
+        self::assertHasAll($this->show(RecordFile::profile()->totals(0)), 'not sampled');
+    }
+
+    public function testShowGivesAKilledProcessItsMemoryAndTheAgeOfItsStack(): void
+    {
+        $text = $this->show(RecordFile::killed()->death(peakRss: 512 << 20, stackAgeNs: 80_000_000)->frames([['sleep']]));
+        self::assertHasAll($text, 'Killed process', '512.0 MiB', '80.0 ms old', '#0 sleep');
+    }
+
+    public function testShowExplainsASlowUnit(): void
+    {
+        $text = $this->show(RecordFile::profile()
+            ->totals(samples: 250, waitNs: 750_000_000, overruns: 25, gcRuns: 1, gcCollected: 40)
+            ->frames([['App\Page::load', '/srv/Page.php', 4], ['Http::get', '/srv/vendor/Http.php', 9], ['curl_exec']])
+            ->nodes([[0, 0, 250], [1, 1], [2, 2, 0, 750_000_000]])
+            ->operations([['curl.exec', 2, 750_000_000, 500_000_000, 'dns' => 180_000_000, 'tls' => 20_000_000]]));
+
+        self::assertHasAll(
+            preg_replace('/\s+/', ' ', $text),
+            'CPU 250 ms (25%) Waiting 750 ms (75%) Confidence 0.90',
+            '100.0% 250 ms App\Page::load at /srv/Page.php:4',
+            '750 ms curl_exec from App\Page::load at /srv/Page.php:4',
+            'curl.exec: 2 calls, longest 500 ms; DNS 180 ms, TLS 20.0 ms',
+            '1 run, 40 collected',
+        );
+    }
+
+    public function testNoRecordCanSteerTheTerminal(): void
+    {
+        $evil = "\e]0;x\x07\0\r\x7f\u{9b}\u{202e}\xffé";
+        $records = [
+            RecordFile::crash()->death(operation: $evil)->crumbs([['user', $evil, 1]])->native([[0, 1]], [[$evil, 'ab', 0]]),
+            RecordFile::profile()->totals(samples: 2)->nodes([[0, 0, 1, 1], [1, 0, 1, 1]])->operations([[$evil, 1, 1, 1]]),
+        ];
+        foreach ($records as $record) {
+            $text = $this->show($record->stamp(...array_fill(0, 7, $evil))->unit(name: $evil)->frames([[$evil, $evil]]));
+            self::assertStringContainsString('\x1b]0;x\x07\x00\x0d\x7f\u{9b}\u{202e}\xffé', $text);
+            self::assertHarmless($text);
+            foreach ([['list'], ['list', '--json'], ['show', '--json']] as $args) {
+                self::assertHarmless($this->drain($args)->ok()->stdout);
+            }
+            self::assertSame(str_replace("\xff", "\u{fffd}", $evil), $this->drain(['show', '--json'])->json()['name']);
+        }
+    }
+
+    public function testAFailedWriteIsAFailure(): void
+    {
+        $this->publishMany(1);
+        foreach (['list', 'show', '--help'] as $command) {
+            $result = $this->drain([$command], descriptors: [1 => ['file', '/dev/full', 'w']]);
+            self::assertSame([1, 1], [$result->exitCode, substr_count($result->stderr, 'No space left')], $command);
+        }
+    }
+
+    public function testOnATerminalADrainListsAndDeliversNothing(): void
+    {
+        $ids = $this->publishMany(1);
+        $drain = $this->startDrain(descriptors: [1 => ['pty']]);
+        $screen = fgets($drain->pipes[1]) . fgets($drain->pipes[1]);
+        $result = $drain->wait();
+
+        self::assertMatchesRegularExpression('/\AID .*\n' . substr($ids[0], 0, 12) . ' .*pending/', $screen);
+        self::assertSame([0, $ids], [$result->exitCode, $this->idsIn('pending')]);
+        self::assertStringContainsString('nothing is delivered to a terminal', $result->stderr);
+    }
+}
