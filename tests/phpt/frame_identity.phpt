@@ -15,7 +15,11 @@ $anonymous = new class {
 $long = 'f' . str_repeat('€', 30000);
 eval("function $long() { get_sampled(); }");
 
-$result = run_unit(fn () => [$first(), $second(), $first(), $anonymous->method(), $long()]);
+$handle = cbox_telemetry_begin(['period_us' => 1000]);
+foreach ([$first, $second, $first, [$anonymous, 'method'], $long] as $function) {
+    $function();
+}
+$result = cbox_telemetry_finish($handle, true);
 foreach ($result['profile']['frames'] as ['function' => $name, 'line' => $line]) {
     if (str_contains($name, '{closure')) {
         show('closure', $line);
@@ -27,7 +31,6 @@ foreach ($result['profile']['frames'] as ['function' => $name, 'line' => $line])
 }
 ?>
 --EXPECT--
-closure: 15
 closure: 4
 closure: 5
 anonymous: true 7

@@ -37,5 +37,5 @@ show('marker', ...array_filter($frames, fn ($frame) => $frame['function'] === '<
 1: "<truncated>" 2 []
 0: "<truncated>" 2 []
 "3": "<truncated>" 7 []
-100: "{main}" 25 []
+100: "{main}" 26 []
 marker: {"function":"<truncated>","file":null,"line":0}

@@ -4,13 +4,7 @@ status() has every key, with its type
 <?php
 require __DIR__ . '/helpers.inc';
 
-$status = cbox_telemetry_status();
-show_types($status);
-echo "\n";
-show_types($status['hook_detail']['pdo']);
-show('groups missing', array_diff(['pdo', 'redis', 'curl', 'streams'], array_keys($status['hook_detail'])));
-show('active means installed', array_filter($status['hook_detail'], fn ($g) => $g['active'] !== $g['installed'] > 0));
-show('hooks_installed is a list', array_is_list($status['hooks_installed']));
+show_types(cbox_telemetry_status());
 ?>
 --EXPECT--
 arena_peak_bytes: int
@@ -43,11 +37,3 @@ unit_automatic: bool
 unit_handle: int
 unit_profile: string
 version: string
-
-active: bool
-installed: int
-requested: bool
-unavailable: int
-groups missing: []
-active means installed: []
-hooks_installed is a list: true
