@@ -48,6 +48,17 @@ final class Event
     }
 
     /**
+     * The functions of a crash's PHP stack, innermost first.
+     *
+     * @return list<string>
+     */
+    public function functions(): array
+    {
+        preg_match_all('/^#\d+ (\S+)/m', (string) ($this->attributes['exception.stacktrace'] ?? ''), $matches);
+        return $matches[1];
+    }
+
+    /**
      * @param list<array{key: string, value: array<string, scalar>}> $attributes
      * @return array<string, scalar>
      */

@@ -289,6 +289,20 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
         return $wrapper;
     }
 
+    /**
+     * Makes a mount namespace that lasts until the test ends, or skips the test.
+     *
+     * @param string $mounts Shell commands to run in it
+     * @return list<string> A wrapper that runs a command in it
+     */
+    protected function mountNamespace(string $mounts): array
+    {
+        $unshare = $this->requireWrapper(['unshare', '--mount']);
+        $holder = $this->start([...$unshare, 'sh', '-ec', "$mounts; echo mounted; exec cat"]);
+        $holder->waitForOutput('mounted');
+        return ['nsenter', "--target=$holder->pid", '--mount', '--wd'];
+    }
+
     protected static function makeSharedDirectory(string $path): string
     {
         mkdir($path);
