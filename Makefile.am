@@ -13,7 +13,7 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 dist_man_MANS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md CHANGELOG.md docs examples
+EXTRA_DIST = LICENSE README.md CHANGELOG.md docs examples scripts
 
 AM_DISTCHECK_CONFIGURE_FLAGS = \
 	--with-php-config=$(PHP_CONFIG) --with-extension-dir='$$(libdir)/php' --disable-spool-dir
