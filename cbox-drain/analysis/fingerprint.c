@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/text.h"
+#include "analysis/stack.h"
 
 #define INNERMOST_FRAMES 3
 #define HASH_LIKE_DIGITS 16
@@ -46,28 +46,14 @@ static bool is_hash_like(cbox_str name)
 	return run == HASH_LIKE_DIGITS;
 }
 
-/* Of "Base@anonymous\0/path/file.php:3$0::method", only "Base@anonymous" and "::method" count. */
-static uint64_t mix_name(uint64_t hash, cbox_str name)
-{
-	const char *hidden = memchr(name.bytes, '\0', name.size);
-
-	if (hidden == NULL) {
-		return mix(hash, name);
-	}
-
-	const char *end = name.bytes + name.size;
-	const char *colon = memrchr(hidden, ':', (size_t)(end - hidden));
-	hash = mix(hash, (cbox_str){name.bytes, (size_t)(hidden - name.bytes)});
-	return colon != NULL && colon[-1] == ':' ? mix(hash, (cbox_str){colon - 1, (size_t)(end - colon) + 1}) : hash;
-}
-
 static uint64_t hash_frame(const cbox_tree *stack, uint32_t frame)
 {
 	const cbox_str name = cbox_frame_name(stack, frame);
 	/* From PHP 8.4, a path and a line follow this. */
 	const cbox_str scope = before(name, "{closure");
 	const bool is_closure = scope.size < name.size;
-	uint64_t hash = mix_name(HASH_START, scope);
+	const cbox_name_parts parts = cbox_name_split(scope);
+	uint64_t hash = mix(mix(HASH_START, parts.head), parts.tail);
 
 	if (is_closure) {
 		hash = mix(hash, CBOX_LITERAL("{closure}"));

@@ -81,6 +81,21 @@ static void add_truncation_note(cbox_text *out, const cbox_stack_style *style)
 	cbox_text_printf(out, "%s... truncated: the outer frames were not recorded\n", style->indent);
 }
 
+cbox_name_parts cbox_name_split(cbox_str name)
+{
+	static const char mark[] = "@anonymous"; /* With its NUL. */
+	const char *found = memmem(name.bytes, name.size, mark, sizeof(mark));
+
+	if (found == NULL) {
+		return (cbox_name_parts){name, CBOX_LITERAL("")};
+	}
+
+	const cbox_str head = {name.bytes, (size_t)(found - name.bytes) + strlen(mark)};
+	const char *end = name.bytes + name.size;
+	const char *method = cbox_str_find((cbox_str){found, (size_t)(end - found)}, "::");
+	return (cbox_name_parts){head, method != NULL ? (cbox_str){method, (size_t)(end - method)} : CBOX_LITERAL("")};
+}
+
 void cbox_stack_add_frame(cbox_text *out, cbox_text_adder add, const cbox_tree *tree, uint32_t frame)
 {
 	cbox_text_add_cut(out, add, cbox_frame_name(tree, frame), CBOX_NAME_BYTES);

@@ -15,6 +15,14 @@ typedef struct {
 	bool is_brief; /* Modules by their file name alone, for a reader who gets their paths and build ids apart. */
 } cbox_stack_style;
 
+typedef struct {
+	cbox_str head;
+	cbox_str tail;
+} cbox_name_parts;
+
+/* "Base@anonymous\0/path/file.php:3$0::run" gives "Base@anonymous" and "::run". Any other name is all head. */
+cbox_name_parts cbox_name_split(cbox_str name);
+
 /* "App\Report::render at /srv/app/Report.php:12" */
 void cbox_stack_add_frame(cbox_text *out, cbox_text_adder add, const cbox_tree *tree, uint32_t frame);
 

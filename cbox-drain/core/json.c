@@ -4,14 +4,37 @@
 
 #define DUMP_FLAGS (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
+/* An event is hundreds of small values that all go together, so they come from a pool that then starts over. */
+static struct {
+	_Alignas(max_align_t) char bytes[256 << 10];
+	size_t used;
+	size_t live;
+} pool;
+
 static void *allocate(size_t size)
 {
-	return cbox_need(malloc(size));
+	if (size >= sizeof(pool.bytes) - pool.used) {
+		return cbox_need(malloc(size));
+	}
+
+	void *memory = pool.bytes + pool.used;
+	pool.used += (size + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+	pool.live++;
+	return memory;
+}
+
+static void release(void *memory)
+{
+	if ((uintptr_t)memory - (uintptr_t)pool.bytes >= sizeof(pool.bytes)) {
+		free(memory);
+	} else if (--pool.live == 0) {
+		pool.used = 0;
+	}
 }
 
 void cbox_json_init(void)
 {
-	json_set_alloc_funcs(allocate, free);
+	json_set_alloc_funcs(allocate, release);
 }
 
 static json_t *from_text(cbox_text *text)
@@ -26,6 +49,9 @@ json_t *cbox_json_text_cut(cbox_str bytes, size_t limit)
 {
 	cbox_text text = {0};
 
+	if (bytes.size <= limit && cbox_str_is_ascii(bytes)) {
+		return json_stringn_nocheck(bytes.bytes, bytes.size);
+	}
 	cbox_text_add_cut(&text, cbox_text_add_utf8, bytes, limit);
 	return from_text(&text);
 }

@@ -23,25 +23,10 @@ void cbox_text_free(cbox_text *text)
 	*text = (cbox_text){0};
 }
 
-/* Returns the end of the text, with room for more than `size` bytes after it. */
-static char *make_room(cbox_text *text, size_t size)
+void cbox_text_grow(cbox_text *text, size_t size)
 {
-	if (text->bytes == NULL || size >= text->capacity - text->size) {
-		text->capacity = 2 * (text->size + size) + 256;
-		text->bytes = cbox_need(realloc(text->bytes, text->capacity));
-	}
-	return text->bytes + text->size;
-}
-
-void cbox_text_add(cbox_text *text, cbox_str bytes)
-{
-	memcpy(make_room(text, bytes.size), bytes.bytes, bytes.size);
-	text->size += bytes.size;
-}
-
-void cbox_text_puts(cbox_text *text, const char *string)
-{
-	cbox_text_add(text, cbox_str_of(string));
+	text->capacity = 2 * (text->size + size) + 256;
+	text->bytes = cbox_need(realloc(text->bytes, text->capacity));
 }
 
 void cbox_text_vprintf(cbox_text *text, const char *format, va_list arguments)
@@ -99,7 +84,7 @@ static size_t decode(cbox_str text, size_t at, uint32_t *code)
 	return *code >= smallest[size] && *code <= 0x10ffff && (*code < 0xd800 || *code > 0xdfff) ? size : 0;
 }
 
-static bool is_ascii(cbox_str text)
+bool cbox_str_is_ascii(cbox_str text)
 {
 	uint64_t seen = 0;
 	size_t at = 0;
@@ -116,7 +101,7 @@ static bool is_ascii(cbox_str text)
 
 void cbox_text_add_utf8(cbox_text *text, cbox_str bytes)
 {
-	if (is_ascii(bytes)) {
+	if (cbox_str_is_ascii(bytes)) {
 		cbox_text_add(text, bytes);
 		return;
 	}

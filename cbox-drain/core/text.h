@@ -28,8 +28,28 @@ static inline cbox_str cbox_text_str(const cbox_text *text)
 	return (cbox_str){text->bytes != NULL ? text->bytes : "", text->size};
 }
 
-void cbox_text_add(cbox_text *text, cbox_str bytes);
-void cbox_text_puts(cbox_text *text, const char *string);
+/* Makes room for more than `size` further bytes. */
+void cbox_text_grow(cbox_text *text, size_t size);
+
+/* Inline, since JSON arrives a few bytes at a time. */
+static inline void cbox_text_add(cbox_text *text, cbox_str bytes)
+{
+	if (text->bytes == NULL || bytes.size >= text->capacity - text->size) {
+		cbox_text_grow(text, bytes.size);
+	}
+	if (bytes.size == 1) {
+		text->bytes[text->size] = bytes.bytes[0];
+	} else {
+		memcpy(text->bytes + text->size, bytes.bytes, bytes.size);
+	}
+	text->size += bytes.size;
+}
+
+static inline void cbox_text_puts(cbox_text *text, const char *string)
+{
+	cbox_text_add(text, cbox_str_of(string));
+}
+
 void cbox_text_printf(cbox_text *text, const char *format, ...) CBOX_PRINTF(2);
 void cbox_text_vprintf(cbox_text *text, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
@@ -47,6 +67,8 @@ typedef void (*cbox_text_adder)(cbox_text *text, cbox_str bytes);
 
 /* Adds at most `limit` of the bytes, cut between characters, and an ellipsis if there were more. */
 void cbox_text_add_cut(cbox_text *text, cbox_text_adder add, cbox_str bytes, size_t limit);
+
+bool cbox_str_is_ascii(cbox_str text);
 
 /* The first place of `needle`, or NULL. */
 const char *cbox_str_find(cbox_str text, const char *needle);

@@ -56,8 +56,10 @@ static void take_back(off_t old_size, size_t written)
 
 static int write_to_file(cbox_str line, off_t size)
 {
+	static off_t end_of_last_line;
+	const bool is_mid_line = size > 0 && size != end_of_last_line && !ends_with_newline(size);
 	size_t written = 0;
-	int rc = size > 0 && !ends_with_newline(size) ? write_all(CBOX_LITERAL("\n"), &written) : 0;
+	int rc = is_mid_line ? write_all(CBOX_LITERAL("\n"), &written) : 0;
 
 	if (rc == 0) {
 		rc = write_all(line, &written);
@@ -69,6 +71,7 @@ static int write_to_file(cbox_str line, off_t size)
 	if (rc < 0 && written > 0) {
 		take_back(size, written);
 	}
+	end_of_last_line = rc == 0 ? size + (off_t)written : 0;
 	return rc;
 }
 

@@ -7,7 +7,7 @@
 #include "views/format.h"
 #include "views/view.h"
 
-static const cbox_stack_style style = {cbox_text_add_printable, "  ", SIZE_MAX, true};
+static const cbox_stack_style style = {cbox_format_name, "  ", SIZE_MAX, true};
 
 /* NULL if the code adds nothing to the signal's name. */
 static const char *explain(const cbox_fault *fault)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "analysis/stack.h"
+
 cbox_phrase cbox_format_duration(uint64_t ns)
 {
 	const double ms = (double)ns / CBOX_MS;
@@ -32,6 +34,14 @@ cbox_phrase cbox_format_time(uint64_t time_ns, const char *pattern)
 double cbox_format_percent(uint64_t part, uint64_t whole)
 {
 	return whole > 0 ? 100 * (double)CBOX_MIN(part, whole) / (double)whole : 0;
+}
+
+void cbox_format_name(cbox_text *out, cbox_str name)
+{
+	const cbox_name_parts parts = cbox_name_split(name);
+
+	cbox_text_add_printable(out, parts.head);
+	cbox_text_add_printable(out, parts.tail);
 }
 
 void cbox_format_field(cbox_text *out, const char *name)

@@ -19,6 +19,9 @@ cbox_phrase cbox_format_time(uint64_t time_ns, const char *pattern) __attribute_
 /* 0 to 100. */
 double cbox_format_percent(uint64_t part, uint64_t whole);
 
+/* As cbox_text_add_printable(), but without the path and counter that PHP hides in the name of an anonymous class. */
+void cbox_format_name(cbox_text *out, cbox_str name);
+
 /* Starts a line of "name  value". */
 void cbox_format_field(cbox_text *out, const char *name);
 

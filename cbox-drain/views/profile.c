@@ -57,7 +57,7 @@ static void add_fields(cbox_text *out, const cbox_record *record)
 static void add_cost_row(cbox_text *out, double percent, uint64_t ns, const cbox_tree *tree, uint32_t frame)
 {
 	cbox_text_printf(out, "  %5.1f%%  %9s  ", percent, cbox_format_duration(ns).text);
-	cbox_stack_add_frame(out, cbox_text_add_printable, tree, frame);
+	cbox_stack_add_frame(out, cbox_format_name, tree, frame);
 	cbox_text_puts(out, "\n");
 }
 
@@ -84,7 +84,7 @@ static void add_top_waits(cbox_text *out, const cbox_record *record)
 			     &record->tree, top[i].frame);
 		if (top[i].caller != CBOX_NO_FRAME) {
 			cbox_text_printf(out, "%23sfrom ", "");
-			cbox_stack_add_frame(out, cbox_text_add_printable, &record->tree, top[i].caller);
+			cbox_stack_add_frame(out, cbox_format_name, &record->tree, top[i].caller);
 			cbox_text_puts(out, "\n");
 		}
 	}

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/stack.h"
 #include "core/message.h"
 #include "views/format.h"
 
@@ -53,7 +54,7 @@ void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *reco
 	}
 	if (record->tree.frame_count > 0) {
 		cbox_text_puts(out, " in ");
-		cbox_text_add_cut(out, add, cbox_frame_name(&record->tree, 0), ROW_NAME_BYTES);
+		cbox_text_add_cut(out, add, cbox_frame_name(&record->tree, 0), CBOX_NAME_BYTES);
 	}
 }
 
@@ -89,7 +90,7 @@ void cbox_view_row(cbox_text *out, const cbox_record *record, cbox_area area)
 		cbox_text_add_cut(out, cbox_text_add_printable, name, ROW_NAME_BYTES);
 		cbox_text_puts(out, ": ");
 	}
-	cbox_view_gist(out, cbox_text_add_printable, record);
+	cbox_view_gist(out, cbox_format_name, record);
 	cbox_text_puts(out, "\n");
 }
 
@@ -163,7 +164,7 @@ void cbox_view_record(cbox_text *out, const cbox_record *record, cbox_area area)
 	char id[2 * CBOX_ID_SIZE + 1];
 
 	cbox_text_printf(out, "%s: ", titles[record->kind]);
-	cbox_view_gist(out, cbox_text_add_printable, record);
+	cbox_view_gist(out, cbox_format_name, record);
 	cbox_text_puts(out, "\n\n");
 
 	cbox_hex_encode(id, record->id, sizeof(record->id));

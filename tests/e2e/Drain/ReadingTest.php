@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Drain;
 
+use Cbox\Tests\Support\Build;
 use Cbox\Tests\Support\RecordFile;
 
 /** list, show, and a drain on a terminal. */
@@ -77,6 +78,13 @@ final class ReadingTest extends DrainTestCase
             '2.0 ms  user        step 40.',
         );
         self::assertStringNotContainsString('step 8.', $text);
+    }
+
+    public function testARealCrashShowsBeforeAnyDrain(): void
+    {
+        $script = $this->script('(new class { function go() { fault_null_dereference(); } })->go();');
+        self::assertSame(SIGSEGV, $this->php($script, extensions: [Build::fixture('faults')])->signal);
+        self::assertHasAll($this->drain(['show'])->ok()->stdout, 'Crash: SIGSEGV', "class@anonymous::go at $script:1", 'faults.so+0x');
     }
 
     public function testShowSaysWhatIsMissing(): void
