@@ -116,6 +116,20 @@ final class AccuracyTest extends SamplerCase
         $this->assertEqualsWithDelta($profile->trueShare('digest'), $profile->share('digest', 'hash'), 5);
     }
 
+    public function testShortWorkBetweenLongInternalCallsKeepsItsShare(): void
+    {
+        $profile = $this->profile('
+            function work($ms) { burn($ms); }
+            $text = str_repeat("x", 1 << 20);
+            mt_srand(1);
+            profile(function () use ($text) {
+                for ($i = 0; $i < 500; $i++) { metered("work", mt_rand(3, 9) / 10); md5($text); }
+            }, ["period_us" => 1000]);
+        ');
+
+        $this->assertEqualsWithDelta($profile->trueShare('work'), $profile->share('work'), 5);
+    }
+
     public function testACheapCallIsNotChargedForTheCodeBeforeIt(): void
     {
         $profile = $this->profile('

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Sampler;
 
+use Cbox\Tests\Support\Build;
+
 /** A sampled program does what it does without the extension. */
 final class HarmlessTest extends SamplerCase
 {
@@ -31,13 +33,21 @@ final class HarmlessTest extends SamplerCase
         $this->assertStringStartsWith($isAffected ? 'disabled: ' : 'ready', $status['profiler_status']);
     }
 
+    /** With global register allocation PHP can resume wrongly after any interrupt, so there sampling may be off. */
     public static function jitModes(): array
     {
-        return ['function' => ['function'], 'tracing' => ['tracing'], 'on first call' => ['1215'], 'hot' => ['1235']];
+        return [
+            'function' => ['function', false],
+            'on first call' => ['1215', false],
+            'hot functions' => ['1235', false],
+            'tracing' => ['tracing', Build::phpVersion() < 80400],
+            'function, local registers' => ['1105', true],
+            'tracing, local registers' => ['1154', true],
+        ];
     }
 
     /** @dataProvider jitModes */
-    public function testCompiledCodeGivesTheSameResults(string $mode): void
+    public function testCompiledCodeGivesTheSameResults(string $mode, bool $mustSample): void
     {
         $facts = $this->assertUnchanged('
             class Point { public function __construct(public float $x, public float $y) {} }
@@ -61,11 +71,17 @@ final class HarmlessTest extends SamplerCase
             }
             watch();
             for ($sums = [1], $round = 0; $round < 250; $round++) $sums[] = step($round, end($sums));
-            extension_loaded("cbox_telemetry") && cbox_telemetry_status()["profiler_samples"] < 20 && exit(9);
+            extension_loaded("cbox_telemetry") && file_put_contents("status", serialize(cbox_telemetry_status()));
             report(["sums" => $sums, "jit" => opcache_get_status()["jit"]["on"]]);
         ', self::jit($mode));
 
         $this->assertTrue($facts['jit']);
+        $status = unserialize(file_get_contents("$this->scratch/status"));
+        if ($mustSample || $status['profiler_enabled']) {
+            $this->assertGreaterThan(20, $status['profiler_samples']);
+        } else {
+            $this->assertStringContainsString('JIT', $status['profiler_status']);
+        }
     }
 
     public function testNoWaitIsCutShort(): void
@@ -109,9 +125,9 @@ final class HarmlessTest extends SamplerCase
 
     public function testTheTimerUsesNeitherOfTheTimeLimitsSignals(): void
     {
-        $facts = $this->facts('report(["ours" => cbox_telemetry_status()["timer_signal"], "its" => [SIGPROF, SIGRTMIN]]);');
+        $status = $this->facts('report(cbox_telemetry_status());');
 
-        $this->assertNotContains($facts['ours'], $facts['its']);
+        $this->assertNotContains($status['timer_signal'], [SIGPROF, SIGRTMIN]);
     }
 
     public function testAsynchronousHandlersRunOnceForEachSignal(): void

@@ -47,8 +47,7 @@ final class StacksTest extends SamplerCase
 
     public static function engines(): array
     {
-        return ['no opcache' => [null], 'opcache' => ['disable'], 'function JIT' => ['function'],
-            'tracing JIT' => ['tracing']];
+        return ['no opcache' => [null], 'opcache' => ['disable'], 'function JIT' => ['1105'], 'tracing JIT' => ['1154']];
     }
 
     /** @dataProvider engines */
