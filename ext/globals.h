@@ -4,6 +4,9 @@
 
 #include <php.h>
 
+#include "ext/crash/witness.h"
+#include "ext/operations/operation.h"
+#include "ext/operations/transports.h"
 #include "ext/process/journal.h"
 #include "ext/process/sink.h"
 #include "ext/sampler/sampler.h"
@@ -17,6 +20,9 @@ cbox_settings settings;
 cbox_open_unit unit;
 cbox_ticker ticker;
 cbox_sampler sampler;
+cbox_operations operations;
+cbox_streams streams;
+cbox_witness witness;
 cbox_journal journal;
 cbox_stamp stamp;
 cbox_slow slow;

@@ -33,6 +33,11 @@ static ZEND_INI_MH(update_power_of_two)
 	return result;
 }
 
+bool cbox_sapi_is_command_line(void)
+{
+	return strcmp(sapi_module.name, "cli") == 0 || strcmp(sapi_module.name, "phpdbg") == 0;
+}
+
 /* In these, one PHP request is one web request. In a worker server it is the worker's whole life. */
 static bool is_web_sapi(void)
 {
@@ -73,6 +78,7 @@ static ZEND_INI_MH(update_auto)
 #define TEXT(name, where, field) SETTING(name, "", where, OnUpdateString, field, NULL, NULL)
 #define PER_APPLICATION (PHP_INI_SYSTEM | PHP_INI_PERDIR)
 
+/* NOLINTBEGIN(performance-no-int-to-ptr): PHP passes a field's offset as a pointer. */
 /* clang-format off */
 PHP_INI_BEGIN()
 	FLAG("enabled", "1", enabled)
@@ -102,6 +108,7 @@ PHP_INI_BEGIN()
 	NUMBER("spool.max_bytes", "128M", PHP_INI_SYSTEM, max_bytes, 1, ZEND_LONG_MAX - 1)
 PHP_INI_END()
 /* clang-format on */
+/* NOLINTEND(performance-no-int-to-ptr) */
 
 zend_result cbox_settings_register(int type, int module_number)
 {

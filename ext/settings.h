@@ -43,6 +43,8 @@ typedef struct {
 
 zend_result cbox_settings_register(int type, int module_number);
 
+bool cbox_sapi_is_command_line(void);
+
 static inline zend_long cbox_clamp(zend_long value, zend_long min, zend_long max)
 {
 	return MAX(min, MIN(value, max));

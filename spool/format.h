@@ -310,6 +310,19 @@ enum { CBOX_COST_TICKS, CBOX_COST_WAIT_NS, CBOX_PROFILE_WIDTH };
 
 typedef enum { CBOX_PHASE_DNS, CBOX_PHASE_TCP, CBOX_PHASE_TLS, CBOX_PHASE_END } cbox_phase;
 
+typedef enum {
+	CBOX_DRIVER_OTHER = 0,
+	CBOX_DRIVER_MYSQL = 1,
+	CBOX_DRIVER_PGSQL = 2,
+	CBOX_DRIVER_SQLITE = 3,
+	CBOX_DRIVER_ODBC = 4,
+	CBOX_DRIVER_FIREBIRD = 5,
+	CBOX_DRIVER_DBLIB = 6,
+	CBOX_DRIVER_OCI = 7,
+	CBOX_DRIVER_SQLSRV = 8,
+	CBOX_DRIVER_END
+} cbox_driver;
+
 /* All calls of one operation in a unit. */
 typedef struct {
 	CBOX_TEXT(40) name;
@@ -318,7 +331,7 @@ typedef struct {
 	uint64_t max_ns;
 	uint64_t phase_ns[CBOX_PHASE_END];
 	uint32_t known_phases; /* Bit n: phase n was measured in some call. */
-	uint32_t reserved;
+	uint32_t drivers;      /* For PDO, bit n: some call named driver n. */
 } cbox_operation;
 CBOX_AT(cbox_operation, name, 0);
 CBOX_AT(cbox_operation, count, 40);
@@ -326,7 +339,7 @@ CBOX_AT(cbox_operation, total_ns, 48);
 CBOX_AT(cbox_operation, max_ns, 56);
 CBOX_AT(cbox_operation, phase_ns, 64);
 CBOX_AT(cbox_operation, known_phases, 88);
-CBOX_AT(cbox_operation, reserved, 92);
+CBOX_AT(cbox_operation, drivers, 92);
 CBOX_SIZE(cbox_operation, 96);
 
 /* Records that the spool could not take. */

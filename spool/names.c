@@ -60,6 +60,17 @@ const char *cbox_phase_name(unsigned phase)
 	return NAME_OR(names, phase, "unknown");
 }
 
+const char *cbox_driver_name(unsigned driver)
+{
+	static const char *const names[] = {
+		[CBOX_DRIVER_MYSQL] = "mysql", [CBOX_DRIVER_PGSQL] = "pgsql",	    [CBOX_DRIVER_SQLITE] = "sqlite",
+		[CBOX_DRIVER_ODBC] = "odbc",   [CBOX_DRIVER_FIREBIRD] = "firebird", [CBOX_DRIVER_DBLIB] = "dblib",
+		[CBOX_DRIVER_OCI] = "oci",     [CBOX_DRIVER_SQLSRV] = "sqlsrv",
+	};
+
+	return NAME_OR(names, driver, "other");
+}
+
 const char *cbox_signal_name(int signal)
 {
 	static const char *const names[] = {

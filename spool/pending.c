@@ -20,8 +20,8 @@ static bool is_in(cbox_spool *spool, cbox_area area, const cbox_entry *entry)
 static bool take_room(cbox_control *control, const cbox_entry *entry)
 {
 	cbox_usage *usage = &control->ledgers[entry->kind].pending;
-	const int64_t records = ++usage->records;
-	const int64_t bytes = usage->bytes += entry->size;
+	const int64_t records = atomic_fetch_add(&usage->records, 1) + 1;
+	const int64_t bytes = atomic_fetch_add(&usage->bytes, entry->size) + entry->size;
 
 	/* No setting may keep the reports of what it refused from getting in. */
 	if (entry->kind == CBOX_KIND_DROPPED ? records <= CBOX_DEFAULT_MAX_RECORDS

@@ -68,11 +68,12 @@ bool cbox_fault_extension_offset(const cbox_fault *fault, uint64_t *offset);
 /* An event, and drain_crashes(), carry only this many of the newest breadcrumbs. */
 #define CBOX_REPORTED_CRUMBS 32
 
-/* Public names. A value that this release does not know gives "unknown", or "other" for a unit. */
+/* Public names. A value that this release does not know gives "unknown", or "other" for a unit or a driver. */
 const char *cbox_kind_name(unsigned kind);
 const char *cbox_unit_type_name(unsigned type);
 const char *cbox_crumb_type_name(unsigned type);
 const char *cbox_phase_name(unsigned phase);
+const char *cbox_driver_name(unsigned driver);
 const char *cbox_signal_name(int signal);
 
 /* Returns CBOX_KIND_ANY for a name that is no kind. Ignores letter case. */

@@ -27,6 +27,10 @@ static void add_php_stack(const cbox_slot *slot, cbox_record *record, cbox_death
 		.frame_count = CBOX_MIN(stack->frame_count, CBOX_COUNT(stack->frames)),
 	};
 
+	/* Left from an earlier unit: this one was killed before its first tick. */
+	if (record->kind == CBOX_KIND_KILLED && stack->seen_ns < slot->head.unit_began_ns) {
+		return;
+	}
 	/* The slot lay in the memory of a process that may have been writing anywhere. */
 	if (!cbox_tree_is_sound(&tree, 0)) {
 		death->stack_flags = CBOX_STACK_PARTIAL;

@@ -92,6 +92,42 @@ static void put_counters(zval *result, const cbox_sampler *sampler, const cbox_t
 	PUT_INT(&counters, "arena.peak_bytes_total", sampler->paths.peak_text_bytes);
 }
 
+static void put_drivers(zval *operation, uint32_t drivers)
+{
+	zval list = PUT_ARRAY(operation, "drivers", 0);
+
+	for (cbox_driver driver = 0; driver < CBOX_DRIVER_END; driver++) {
+		if (drivers & 1U << driver) {
+			add_next_index_string(&list, cbox_driver_name(driver));
+		}
+	}
+}
+
+static void put_operations(zval *result, const cbox_operations *state)
+{
+	zend_string *phase_keys[CBOX_PHASE_END] = {CBOX_KEY("dns_ns"), CBOX_KEY("tcp_ns"), CBOX_KEY("tls_ns")};
+	zval operations = PUT_ARRAY(result, "operations", state->count);
+
+	for (uint32_t i = 0; i < state->count; i++) {
+		const cbox_operation *totals = &state->totals[i];
+		zval operation;
+
+		array_init(&operation);
+		add_assoc_zval_ex(&operations, totals->name.bytes, totals->name.size, &operation);
+		PUT_INT(&operation, "count", totals->count);
+		PUT_INT(&operation, "total_ns", totals->total_ns);
+		PUT_INT(&operation, "max_ns", totals->max_ns);
+		for (cbox_phase phase = 0; phase < CBOX_PHASE_END; phase++) {
+			if (totals->known_phases & 1U << phase) {
+				cbox_put_int(&operation, phase_keys[phase], totals->phase_ns[phase]);
+			}
+		}
+		if (totals->drivers != 0) {
+			put_drivers(&operation, totals->drivers);
+		}
+	}
+}
+
 PHP_FUNCTION(cbox_telemetry_finish)
 {
 	const cbox_open_unit *unit = &CBOX_G(unit);
@@ -119,7 +155,7 @@ PHP_FUNCTION(cbox_telemetry_finish)
 	PUT_BOOL(return_value, "sampled", unit->facts.flags & CBOX_UNIT_SAMPLED);
 	PUT_BOOL(return_value, "profiling", sampler->totals.flags & CBOX_PROFILE_SAMPLED);
 	PUT_BOOL(return_value, "automatic", unit->facts.flags & CBOX_UNIT_AUTOMATIC);
-	PUT_ARRAY(return_value, "operations", 0);
+	put_operations(return_value, &CBOX_G(operations));
 	put_counters(return_value, sampler, &tree);
 
 	/* A node is made only for samples or waits. */

@@ -4,8 +4,11 @@
 
 #include <SAPI.h>
 #include <ext/standard/info.h>
+#include <zend_smart_str.h>
 
 #include "ext/bindings/arrays.h"
+#include "ext/operations/table.h"
+#include "ext/process/hazard.h"
 #include "ext/process/process.h"
 
 static void put_reason(zval *status, zend_string *key, const char *state, const char *reason)
@@ -19,7 +22,7 @@ static void put_reason(zval *status, zend_string *key, const char *state, const 
 static void put_profiler(zval *status)
 {
 	const cbox_settings *settings = &CBOX_G(settings);
-	const char *hazard = cbox_process_interrupt_hazard();
+	const char *hazard = cbox_hazard_sigsafe();
 	const int error = CBOX_G(ticker).error;
 	zend_string *key = CBOX_KEY("profiler_status");
 	bool enabled = false;
@@ -92,10 +95,43 @@ static void put_limits(zval *status)
 
 static void put_hooks(zval *status)
 {
-	PUT_TEXT(status, "hooks", "none");
-	PUT_BOOL(status, "hooks_armed", false);
-	PUT_ARRAY(status, "hook_detail", 0);
-	PUT_ARRAY(status, "hooks_installed", 0);
+	zend_string *groups[CBOX_GROUP_END] = {
+		[CBOX_GROUP_PDO] = CBOX_KEY("pdo"),	[CBOX_GROUP_MYSQLI] = CBOX_KEY("mysqli"),
+		[CBOX_GROUP_PGSQL] = CBOX_KEY("pgsql"), [CBOX_GROUP_REDIS] = CBOX_KEY("redis"),
+		[CBOX_GROUP_CURL] = CBOX_KEY("curl"),	[CBOX_GROUP_STREAMS] = CBOX_KEY("streams"),
+	};
+	uint32_t installed[CBOX_GROUP_END] = {0};
+	uint32_t missing[CBOX_GROUP_END] = {0};
+	zval functions = PUT_ARRAY(status, "hooks_installed", 32);
+	zval details = PUT_ARRAY(status, "hook_detail", CBOX_GROUP_END);
+	smart_str requested = {0};
+	cbox_hook hook;
+
+	for (size_t i = 0; cbox_table_row(i, &hook); i++) {
+		(hook.is_installed ? installed : missing)[hook.group]++;
+		if (hook.is_installed) {
+			add_next_index_string(&functions, hook.function);
+		}
+	}
+
+	for (cbox_group group = 0; group < CBOX_GROUP_END; group++) {
+		const bool is_requested = CBOX_G(settings).enabled && CBOX_G(settings).hooks[group];
+		zval detail = cbox_put_array(&details, groups[group], 4);
+
+		PUT_BOOL(&detail, "requested", is_requested);
+		PUT_BOOL(&detail, "active", installed[group] > 0);
+		PUT_INT(&detail, "installed", installed[group]);
+		PUT_INT(&detail, "unavailable", is_requested ? missing[group] : 0);
+		if (is_requested) {
+			smart_str_appends(&requested, requested.s != NULL ? "," : "");
+			smart_str_append(&requested, groups[group]);
+		}
+	}
+
+	smart_str_0(&requested);
+	PUT_TEXT(status, "hooks", requested.s != NULL ? ZSTR_VAL(requested.s) : "none");
+	PUT_BOOL(status, "hooks_armed", requested.s != NULL);
+	smart_str_free(&requested);
 }
 
 static void build_status(zval *status)

@@ -196,7 +196,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 		errno = saved_errno;
 		return;
 	}
-	cbox_guard_escape_sigsafe();
+	cbox_guard_escape_sigsafe(info);
 
 	/* The record comes first, since an earlier handler may never return. */
 	const bool recorded = record_sigsafe(info, context, previous);
@@ -247,6 +247,7 @@ static void remove_stack(void)
 
 void cbox_crash_adopt_child(void)
 {
+	cbox_guard_forget();
 	handler.process_id = getpid();
 	handler.php_thread_id = cbox_thread_id_sigsafe();
 	handler.recording_thread = 0;
@@ -301,6 +302,11 @@ void cbox_crash_disarm(void)
 bool cbox_crash_is_armed(void)
 {
 	return handler.armed;
+}
+
+bool cbox_crash_catches_faults(void)
+{
+	return is_installed_sigsafe(SIGSEGV) && is_installed_sigsafe(SIGBUS);
 }
 
 void cbox_crash_note_alive(void)

@@ -12,6 +12,9 @@ void cbox_crash_arm(void);
 void cbox_crash_disarm(void);
 bool cbox_crash_is_armed(void);
 
+/* False if a later handler has taken the place of ours for SIGSEGV or SIGBUS. */
+bool cbox_crash_catches_faults(void);
+
 /* For a forked child, in which the forking thread is PHP's. */
 void cbox_crash_adopt_child(void);
 

@@ -1,12 +1,12 @@
 #include "native.h"
 
 #include <dlfcn.h>
-#include <elf.h>
-#include <link.h>
 #include <unistd.h>
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
+
+#include "ext/process/image.h"
 
 #define QUOTE(name) #name
 #define SYMBOL(name) QUOTE(name)
@@ -27,43 +27,17 @@ static struct {
 	uint64_t extension_size;
 } unwinder;
 
-typedef struct {
-	uint64_t address;
-	struct dl_phdr_info module;
-	uint64_t end; /* Of its last segment. */
-} search;
-
-static int match_module(struct dl_phdr_info *module, size_t size, void *context)
-{
-	search *wanted = context;
-	bool found = false;
-
-	(void)size;
-	for (size_t i = 0; i < module->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-
-		if (segment->p_type == PT_LOAD) {
-			found = found || wanted->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-			wanted->end = module->dlpi_addr + segment->p_vaddr + segment->p_memsz;
-		}
-	}
-	if (found) {
-		memcpy(&wanted->module, module, CBOX_MIN(size, sizeof(wanted->module)));
-	}
-	return found;
-}
-
 void cbox_native_load(void)
 {
-	search self = {.address = (uintptr_t)&unwinder};
+	cbox_image self;
 
 	if (unwinder.tried) {
 		return;
 	}
 	unwinder.tried = true;
-	if (dl_iterate_phdr(match_module, &self)) {
-		unwinder.extension_base = self.module.dlpi_addr;
-		unwinder.extension_size = self.end - self.module.dlpi_addr;
+	if (cbox_image_find((uintptr_t)&unwinder, &self)) {
+		unwinder.extension_base = self.bias;
+		unwinder.extension_size = self.end - self.bias;
 	}
 
 	unwinder.library = dlopen(LIBRARY, RTLD_LOCAL | RTLD_NOW);
@@ -110,41 +84,10 @@ uint64_t cbox_native_stack_pointer_sigsafe(const ucontext_t *context)
 	return (uint64_t)context->uc_mcontext.STACK_POINTER;
 }
 
-static cbox_str find_build_id_in(const char *notes, size_t size, size_t alignment)
-{
-	for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-		const size_t body = (at + sizeof(*note) + note->n_namesz + alignment - 1) & ~(alignment - 1);
-
-		if (note->n_type == NT_GNU_BUILD_ID && body + note->n_descsz <= size &&
-		    cbox_str_equals((cbox_str){(const char *)(note + 1), note->n_namesz}, CBOX_LITERAL("GNU\0"))) {
-			return (cbox_str){notes + body, note->n_descsz};
-		}
-		at = (body + note->n_descsz + alignment - 1) & ~(alignment - 1);
-	}
-	return CBOX_LITERAL("");
-}
-
-static cbox_str find_build_id(const struct dl_phdr_info *module)
-{
-	cbox_str id = CBOX_LITERAL("");
-
-	for (size_t i = 0; i < module->dlpi_phnum && id.size == 0; i++) {
-		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-
-		if (segment->p_type == PT_NOTE) {
-			/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
-			id = find_build_id_in((const char *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz,
-					      segment->p_align == 8 ? 8 : 4);
-		}
-	}
-	return id;
-}
-
-static void describe_module(const struct dl_phdr_info *module, cbox_module *out)
+static void describe_module(const cbox_image *image, cbox_module *out)
 {
 	char program[sizeof(out->path.bytes)];
-	cbox_str path = cbox_str_of(module->dlpi_name);
+	cbox_str path = cbox_str_of(image->path);
 
 	/* The loader has no name for the program itself. */
 	if (path.size == 0) {
@@ -159,28 +102,28 @@ static void describe_module(const struct dl_phdr_info *module, cbox_module *out)
 	}
 
 	memset(out, 0, sizeof(*out));
-	out->bias = module->dlpi_addr;
+	out->bias = image->bias;
 	CBOX_TEXT_SET(out->path, path);
-	CBOX_TEXT_SET(out->build_id, find_build_id(module));
+	CBOX_TEXT_SET(out->build_id, cbox_image_build_id(image));
 }
 
 static uint32_t find_module(cbox_native_stack *stack, uint64_t address)
 {
 	const uint32_t count = stack->module_count;
-	search wanted = {.address = address};
+	cbox_image image;
 
-	if (!dl_iterate_phdr(match_module, &wanted)) {
+	if (!cbox_image_find(address, &image)) {
 		return CBOX_NO_MODULE;
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		if (stack->modules[i].bias == wanted.module.dlpi_addr) {
+		if (stack->modules[i].bias == image.bias) {
 			return i;
 		}
 	}
 	if (count == CBOX_MODULES) {
 		return CBOX_NO_MODULE;
 	}
-	describe_module(&wanted.module, &stack->modules[count]);
+	describe_module(&image, &stack->modules[count]);
 	stack->module_count = count + 1;
 	return count;
 }

@@ -98,6 +98,8 @@ void cbox_recorder_write_sigsafe(cbox_crash *crash)
 	write_basics_sigsafe(slot, crash);
 	slot->head.crash_stage = CBOX_STAGE_BASIC;
 
+	cbox_witness_await_sigsafe();
+	slot->head.stack = 0;
 	if (crash->on_php_thread) {
 		cbox_snapshot_take_sigsafe(&slot->stacks[0], (cbox_site){EG(current_execute_data), NULL},
 					   cbox_peek_probing_sigsafe, slot->head.seen_ns);

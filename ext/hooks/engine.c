@@ -7,6 +7,8 @@
 #include "ext/crash/handler.h"
 #include "ext/hooks/process_calls.h"
 #include "ext/hooks/wrap.h"
+#include "ext/operations/table.h"
+#include "ext/process/hazard.h"
 #include "ext/process/process.h"
 
 static struct {
@@ -50,7 +52,9 @@ static zend_result on_post_startup(void)
 	if (next.post_startup != NULL && next.post_startup() != SUCCESS) {
 		return FAILURE;
 	}
+	cbox_hazard_watch();
 	cbox_process_calls_wrap();
+	cbox_table_install();
 	return SUCCESS;
 }
 
@@ -65,6 +69,8 @@ void cbox_engine_hook(bool at_startup)
 	CHAIN(zend_error_cb, next.error, on_error);
 	if (at_startup) {
 		CHAIN(zend_post_startup_cb, next.post_startup, on_post_startup);
+	} else {
+		cbox_hazard_watch();
 	}
 }
 
@@ -73,5 +79,7 @@ void cbox_engine_unhook(void)
 	UNCHAIN(zend_interrupt_function, next.interrupt, on_interrupt);
 	UNCHAIN(zend_throw_exception_hook, next.exception, on_exception);
 	UNCHAIN(zend_error_cb, next.error, on_error);
+	cbox_hazard_unwatch();
+	cbox_table_remove();
 	cbox_wrap_reset();
 }

@@ -1,9 +1,36 @@
 #include "journal.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "ext/globals.h"
+#include "spool/file.h"
+
+/* It tells a reboot from a kill. Zeros if it cannot be read. */
+static void read_boot_id(uint8_t out[16])
+{
+	char text[36];
+	char digits[32];
+	size_t count = 0;
+	struct stat st;
+	const int fd = cbox_file_open(AT_FDCWD, "/proc/sys/kernel/random/boot_id", O_RDONLY, &st);
+
+	if (fd < 0) {
+		return;
+	}
+	const ssize_t size = cbox_file_read(fd, text, sizeof(text), 0);
+	close(fd);
+
+	for (ssize_t i = 0; i < size && count < sizeof(digits); i++) {
+		if (text[i] != '-') {
+			digits[count++] = text[i];
+		}
+	}
+	if (!cbox_hex_decode(out, 16, (cbox_str){digits, count})) {
+		memset(out, 0, 16);
+	}
+}
 
 void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity)
 {
@@ -12,6 +39,7 @@ void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity)
 	cbox_journal_close();
 	journal->claim = *claim;
 	journal->crumb_mask = crumb_capacity - 1;
+	read_boot_id(claim->slot->head.boot_id);
 	cbox_journal_vitals_sigsafe(&claim->slot->head, cbox_clock_ns(CLOCK_MONOTONIC));
 	cbox_journal_stamp();
 	cbox_journal_unit();
@@ -54,6 +82,30 @@ void cbox_journal_unit(void)
 		slot->head.unit_began_ns = unit->began_ns;
 	}
 	atomic_store_explicit(&slot->head.unit_open, unit->handle != 0, memory_order_release);
+}
+
+void cbox_journal_suspend_unit(void)
+{
+	cbox_slot *slot = CBOX_G(journal).claim.slot;
+
+	if (slot != NULL) {
+		slot->head.unit_open = 0;
+	}
+}
+
+void cbox_journal_operation(cbox_str name, int64_t began_ns)
+{
+	cbox_slot *slot = CBOX_G(journal).claim.slot;
+
+	if (slot == NULL) {
+		return;
+	}
+	atomic_store_explicit(&slot->head.operation_began_ns, 0, memory_order_relaxed);
+	if (began_ns != 0) {
+		atomic_signal_fence(memory_order_release);
+		CBOX_TEXT_SET(slot->head.operation, name);
+		atomic_store_explicit(&slot->head.operation_began_ns, began_ns, memory_order_release);
+	}
 }
 
 void cbox_journal_crumb(cbox_crumb_type type, cbox_str label, int64_t now_ns)

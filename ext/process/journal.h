@@ -21,6 +21,12 @@ void cbox_journal_forget(void);
 void cbox_journal_stamp(void);
 void cbox_journal_unit(void);
 
+/* The unit stops counting as open until the next cbox_journal_unit(). */
+void cbox_journal_suspend_unit(void);
+
+/* The innermost operation in flight, or a time of 0 for none. */
+void cbox_journal_operation(cbox_str name, int64_t began_ns);
+
 void cbox_journal_crumb(cbox_crumb_type type, cbox_str label, int64_t now_ns);
 
 /* Notes that the process was alive at `now_ns`, how that maps to Unix time, and its peak memory. */

@@ -2,10 +2,9 @@
 
 #include "ext/globals.h"
 
-#include <zend_vm.h>
-
 #include "ext/crash/handler.h"
 #include "ext/crash/native.h"
+#include "ext/process/hazard.h"
 #include "ext/process/stamp.h"
 
 static struct {
@@ -13,7 +12,6 @@ static struct {
 	bool forked;
 	int64_t next_check_ns;
 	const char *trouble; /* Why the last claim failed. */
-	const char *hazard;
 } process;
 
 static bool wants_slot(void)
@@ -23,7 +21,7 @@ static bool wants_slot(void)
 
 void cbox_process_interrupt_sigsafe(void)
 {
-	if (process.hazard == NULL) {
+	if (cbox_hazard_sigsafe() == NULL) {
 		zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
 	}
 }
@@ -37,6 +35,7 @@ static void on_fork_in_child(void)
 	cbox_ticker_forget(&CBOX_G(ticker));
 	cbox_journal_forget();
 	cbox_unit_forget();
+	CBOX_G(witness).is_writing = false;
 	cbox_crash_adopt_child();
 	CBOX_G(sink).lost = 0;
 	memset(CBOX_G(sink).uncounted, 0, sizeof(CBOX_G(sink).uncounted));
@@ -45,19 +44,8 @@ static void on_fork_in_child(void)
 	cbox_process_interrupt_sigsafe();
 }
 
-static const char *find_hazard(void)
-{
-#ifdef ZEND_VM_KIND_TAILCALL
-	if (zend_vm_kind() == ZEND_VM_KIND_TAILCALL) {
-		return "PHP's tail-call VM can crash on an interrupt";
-	}
-#endif
-	return CBOX_THREADED ? "thread-safe PHP is not supported" : NULL;
-}
-
 void cbox_process_startup(void)
 {
-	process.hazard = find_hazard();
 	pthread_atfork(NULL, NULL, on_fork_in_child);
 
 	if (CBOX_G(settings).enabled) {
@@ -151,6 +139,7 @@ void cbox_process_check(int64_t now_ns)
 	if (process.active) {
 		const bool moved = geteuid() != CBOX_G(stamp).uid;
 
+		cbox_crash_note_alive();
 		if (moved || now_ns >= process.next_check_ns) {
 			check_now(now_ns, moved);
 		}
@@ -190,9 +179,4 @@ const char *cbox_process_recorder_state(void)
 		return process.trouble;
 	}
 	return cbox_crash_is_armed() ? "armed" : "unavailable: handler";
-}
-
-const char *cbox_process_interrupt_hazard(void)
-{
-	return process.hazard;
 }

@@ -23,10 +23,7 @@ void cbox_process_claim_slot(void);
 /* "armed", "off" or "unavailable: …" */
 const char *cbox_process_recorder_state(void);
 
-/* NULL, or why this build of PHP must not be interrupted. */
-const char *cbox_process_interrupt_hazard(void);
-
-/* Asks for a call of the interrupt hook at the VM's next safe point. */
+/* Asks for a call of the interrupt hook at the VM's next safe point, unless that is a hazard. */
 void cbox_process_interrupt_sigsafe(void);
 
 #endif

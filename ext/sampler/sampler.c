@@ -122,7 +122,7 @@ void cbox_sampler_observe(cbox_sampler *sampler, const cbox_tick *tick, const cb
 	const int64_t off_cpu_ns = now.wall_ns - tick_wall_ns - since_ns;
 
 	sampler->carried_cpu_ns += before_ns;
-	if (whole_periods(sampler, gap_ns) > 1) {
+	if (gap_ns > 0 && whole_periods(sampler, gap_ns) > 1) {
 		sampler->unwatched_ns += before_ns - before_ns * period_ns / gap_ns;
 	}
 

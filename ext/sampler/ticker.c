@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "ext/crash/witness.h"
+#include "ext/process/hazard.h"
 #include "ext/process/thread.h"
 
 #define RAMP_INTERVAL_NS (10 * CBOX_MS)
@@ -94,11 +96,14 @@ static void on_timer(cbox_ticker *ticker)
 		now_ns = note_tick(ticker);
 	}
 	/* Raised again each time, since a time-out takes the interrupt without passing it on. */
-	zend_atomic_bool_store_ex(ticker->vm_interrupt, true);
+	if (cbox_hazard_sigsafe() == NULL) {
+		zend_atomic_bool_store_ex(ticker->vm_interrupt, true);
+	}
 
 	if (wanted_interval(ticker, ticker->origin_ns, now_ns) != ticker->armed_interval_ns) {
 		arm_from_ticker(ticker);
 	}
+	cbox_witness_on_tick(ticker, now_ns);
 }
 
 static void serve(cbox_ticker *ticker)

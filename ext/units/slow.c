@@ -26,6 +26,8 @@ void cbox_slow_spool(void)
 		.stamp = &slow->stamp,
 		.unit = &CBOX_G(unit).facts,
 		.profile = &CBOX_G(sampler).totals,
+		.operations = CBOX_G(operations).totals,
+		.operation_count = CBOX_G(operations).count,
 		.tree = cbox_sampler_tree(&CBOX_G(sampler)),
 	};
 	cbox_id_generate(slow->record.id);

@@ -2,8 +2,7 @@
 
 #include "ext/globals.h"
 
-#include <SAPI.h>
-
+#include "ext/process/hazard.h"
 #include "ext/process/process.h"
 #include "ext/units/traceparent.h"
 
@@ -12,9 +11,14 @@ static void leave_crumb(cbox_crumb_type type, int64_t now_ns)
 	cbox_journal_crumb(type, cbox_str_of(cbox_unit_type_name(CBOX_G(unit).facts.type)), now_ns);
 }
 
-static void stop_ticking(void)
+/* Without the sampler, ticks only keep the stack in the slot fresh. */
+static void tick_slowly(void)
 {
-	cbox_ticker_idle(&CBOX_G(ticker));
+	if (CBOX_G(journal).claim.slot != NULL) {
+		cbox_ticker_run(&CBOX_G(ticker), cbox_clock_ns(CLOCK_MONOTONIC), CBOX_HEARTBEAT_NS, 0);
+	} else {
+		cbox_ticker_idle(&CBOX_G(ticker));
+	}
 }
 
 /* Returns NULL if the sampler is now running, or else why not. */
@@ -32,8 +36,8 @@ static const char *start_sampler(const cbox_context *context, int64_t now_ns)
 
 	if (!settings->profiler) {
 		why_not = "the profiler is disabled by configuration";
-	} else if (cbox_process_interrupt_hazard() != NULL) {
-		why_not = cbox_process_interrupt_hazard();
+	} else if (cbox_hazard_sigsafe() != NULL) {
+		why_not = cbox_hazard_sigsafe();
 	} else if (!cbox_process_is_active()) {
 		why_not = "PHP is still starting";
 	} else if (context->unsampled || context->unprofiled) {
@@ -47,7 +51,7 @@ static const char *start_sampler(const cbox_context *context, int64_t now_ns)
 	}
 
 	cbox_sampler_clear(&CBOX_G(sampler), options.period_ns);
-	stop_ticking();
+	tick_slowly();
 	return why_not;
 }
 
@@ -79,6 +83,8 @@ static void open_unit(const cbox_context *context, bool automatic)
 	zend_gc_status gc;
 
 	cbox_slow_settle();
+	cbox_operations_begin_unit();
+	cbox_witness_expire();
 	zend_gc_get_status(&gc);
 
 	const zend_long handle = unit->last_handle + 1;
@@ -110,7 +116,7 @@ static void enforce_cap(int64_t now_ns)
 		cbox_sampler_stop(sampler, now_ns);
 		sampler->totals.flags |= CBOX_PROFILE_CAPPED;
 		unit->why_unprofiled = "sampling stopped at auto_max_ms";
-		stop_ticking();
+		tick_slowly();
 	}
 }
 
@@ -123,10 +129,13 @@ void cbox_unit_poll(const zend_execute_data *frame)
 	}
 
 	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
-	if (CBOX_G(sampler).running) {
-		const cbox_location location = cbox_locate(frame, tick);
+	const cbox_location location = cbox_locate(frame, tick);
 
+	if (CBOX_G(sampler).running) {
 		cbox_sampler_observe(&CBOX_G(sampler), tick, &location, now_ns);
+	}
+	if (CBOX_G(unit).handle != 0) {
+		cbox_witness_on_answer(tick, location.wait, frame, now_ns);
 	}
 	cbox_ticker_acknowledge(&CBOX_G(ticker));
 	enforce_cap(now_ns);
@@ -150,7 +159,7 @@ static void adopt(const cbox_context *context)
 	if (context->unsampled || context->unprofiled) {
 		cbox_sampler_clear(sampler, (int64_t)sampler->totals.period_ns);
 		unit->why_unprofiled = "the unit is not sampled";
-		stop_ticking();
+		tick_slowly();
 	}
 	apply_names(context);
 }
@@ -170,7 +179,7 @@ zend_long cbox_unit_begin(const cbox_context *context)
 
 void cbox_unit_begin_automatic(void)
 {
-	const bool is_command = strcmp(sapi_module.name, "cli") == 0 || strcmp(sapi_module.name, "phpdbg") == 0;
+	const bool is_command = cbox_sapi_is_command_line();
 	cbox_context context = {.type = is_command ? CBOX_UNIT_COMMAND : CBOX_UNIT_HTTP};
 
 	if (!is_command) {
@@ -201,6 +210,7 @@ static void close_unit(const zend_execute_data *frame, bool hands_over)
 
 	zend_gc_get_status(&gc);
 	totals->gc_runs = gc.runs - unit->gc_runs_before;
+	totals->operation_overflow = CBOX_G(operations).overflow;
 	totals->gc_collected = gc.collected - unit->gc_collected_before;
 	if (hands_over && totals->sample_count > 0) {
 		totals->flags |= CBOX_PROFILE_HANDED;
@@ -208,6 +218,7 @@ static void close_unit(const zend_execute_data *frame, bool hands_over)
 
 	unit->facts.duration_ns = (uint64_t)(now_ns - unit->began_ns);
 	unit->handle = 0;
+	cbox_operations_end_unit();
 	leave_crumb(CBOX_CRUMB_UNIT_END, now_ns);
 	cbox_journal_unit();
 
@@ -233,6 +244,8 @@ void cbox_unit_end_request(void)
 		close_unit(NULL, false);
 	}
 	cbox_slow_settle();
+	cbox_operations_end_request();
+	cbox_transports_let_go();
 }
 
 void cbox_unit_forget(void)

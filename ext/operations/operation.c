@@ -1,0 +1,193 @@
+#include "operation.h"
+
+#include "ext/globals.h"
+
+static const struct {
+	cbox_str name;
+	cbox_group group;
+} ops[CBOX_OP_END] = {
+#define OP(name, group) \
+	{ \
+		{name, sizeof(name) - 1}, group \
+	}
+	[CBOX_OP_PDO_CONNECT] = OP("pdo.connect", CBOX_GROUP_PDO),
+	[CBOX_OP_MYSQLI_CONNECT] = OP("mysqli.connect", CBOX_GROUP_MYSQLI),
+	[CBOX_OP_PGSQL_CONNECT] = OP("pgsql.connect", CBOX_GROUP_PGSQL),
+	[CBOX_OP_REDIS_CONNECT] = OP("redis.connect", CBOX_GROUP_REDIS),
+	[CBOX_OP_REDIS_PCONNECT] = OP("redis.pconnect", CBOX_GROUP_REDIS),
+	[CBOX_OP_CURL_EXEC] = OP("curl.exec", CBOX_GROUP_CURL),
+	[CBOX_OP_CURL_MULTI] = OP("curl.multi", CBOX_GROUP_CURL),
+	[CBOX_OP_STREAM_CONNECT] = OP("stream.connect", CBOX_GROUP_STREAMS),
+	[CBOX_OP_STREAM_CRYPTO] = OP("stream.crypto", CBOX_GROUP_STREAMS),
+};
+
+cbox_group cbox_operation_group(cbox_op op)
+{
+	return ops[op].group;
+}
+
+bool cbox_operation_is_on(cbox_op op)
+{
+	return CBOX_G(settings).enabled && CBOX_G(settings).hooks[ops[op].group];
+}
+
+cbox_operation *cbox_operation_totals(cbox_op op)
+{
+	cbox_operations *state = &CBOX_G(operations);
+
+	if (CBOX_G(unit).handle == 0) {
+		return NULL;
+	}
+	if (state->places[op] == 0) {
+		cbox_operation *totals = memset(&state->totals[state->count], 0, sizeof(*totals));
+
+		CBOX_TEXT_SET(totals->name, ops[op].name);
+		state->places[op] = (uint8_t)++state->count;
+	}
+	return &state->totals[state->places[op] - 1];
+}
+
+void cbox_operation_count(cbox_operation *totals, int64_t duration_ns)
+{
+	if (totals != NULL) {
+		totals->count++;
+		totals->total_ns += (uint64_t)duration_ns;
+		totals->max_ns = MAX(totals->max_ns, (uint64_t)duration_ns);
+	}
+}
+
+void cbox_operation_add_phase(cbox_operation *totals, cbox_phase phase, int64_t duration_ns)
+{
+	if (totals != NULL && duration_ns >= 0) {
+		totals->phase_ns[phase] += (uint64_t)duration_ns;
+		totals->known_phases |= 1U << phase;
+	}
+}
+
+void cbox_operation_crumb(cbox_crumb_type type, cbox_op op, int64_t now_ns)
+{
+	cbox_journal_crumb(type, ops[op].name, now_ns);
+}
+
+static void name_innermost(const cbox_operations *state)
+{
+	if (state->flight_count == 0) {
+		cbox_journal_operation(CBOX_LITERAL(""), 0);
+	} else {
+		const cbox_flight *flight = &state->flights[state->flight_count - 1];
+
+		cbox_journal_operation(ops[flight->op].name, flight->began_ns);
+	}
+}
+
+static cbox_flight take_off(cbox_op op, int64_t now_ns)
+{
+	cbox_operations *state = &CBOX_G(operations);
+	const cbox_flight flight = {++state->serial, now_ns, op};
+
+	if (state->flight_count == CBOX_MAX_IN_FLIGHT) {
+		state->overflow += CBOX_G(unit).handle != 0;
+	} else {
+		state->flights[state->flight_count++] = flight;
+		name_innermost(state);
+	}
+	return flight;
+}
+
+static void land(uint64_t serial)
+{
+	cbox_operations *state = &CBOX_G(operations);
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < state->flight_count; i++) {
+		if (state->flights[i].serial != serial) {
+			state->flights[kept++] = state->flights[i];
+		}
+	}
+	state->flight_count = kept;
+	name_innermost(state);
+}
+
+/* False after a fatal error, which the caller passes on with zend_bailout(). */
+static bool attempt(void (*call)(void *), void *argument)
+{
+	volatile bool returned = false;
+
+	zend_try
+	{
+		call(argument);
+		returned = true;
+	}
+	zend_end_try();
+	return returned;
+}
+
+cbox_operation *cbox_operation_run(cbox_op op, void (*call)(void *), void *argument)
+{
+	const zend_long unit = CBOX_G(unit).handle;
+	const cbox_flight flight = take_off(op, cbox_clock_ns(CLOCK_MONOTONIC));
+
+	cbox_operation_crumb(CBOX_CRUMB_OP_BEGIN, op, flight.began_ns);
+	const bool returned = attempt(call, argument);
+
+	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
+	cbox_operation *totals = unit == CBOX_G(unit).handle ? cbox_operation_totals(op) : NULL;
+
+	cbox_operation_count(totals, now_ns - flight.began_ns);
+	cbox_operation_crumb(CBOX_CRUMB_OP_END, op, now_ns);
+	land(flight.serial);
+	if (!returned) {
+		zend_bailout();
+	}
+	return totals;
+}
+
+void cbox_operation_wait(cbox_op op, void (*call)(void *), void *argument)
+{
+	const cbox_flight flight = take_off(op, cbox_clock_ns(CLOCK_MONOTONIC));
+	const bool returned = attempt(call, argument);
+
+	land(flight.serial);
+	if (!returned) {
+		zend_bailout();
+	}
+}
+
+void cbox_operations_begin_unit(void)
+{
+	cbox_operations *state = &CBOX_G(operations);
+
+	memset(state->places, 0, sizeof(state->places));
+	state->count = 0;
+	state->overflow = 0;
+	if (state->has_transfers) {
+		zend_hash_destroy(&state->transfers);
+		state->has_transfers = false;
+	}
+}
+
+void cbox_operations_end_unit(void)
+{
+	cbox_operations *state = &CBOX_G(operations);
+	uint32_t kept = 0;
+
+	/* A call that is still going on can have a phase and no count. */
+	for (uint32_t i = 0; i < state->count; i++) {
+		if (state->totals[i].count > 0) {
+			state->totals[kept++] = state->totals[i];
+		}
+	}
+	state->count = kept;
+}
+
+void cbox_operations_end_request(void)
+{
+	cbox_operations *state = &CBOX_G(operations);
+
+	cbox_operations_begin_unit();
+	state->frame = NULL;
+	if (state->flight_count > 0) {
+		state->flight_count = 0;
+		name_innermost(state);
+	}
+}
