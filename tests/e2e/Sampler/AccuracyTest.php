@@ -44,6 +44,18 @@ final class AccuracyTest extends SamplerCase
         $this->assertGreaterThanOrEqual(0.9 * 600 * 3, $profile->waitMs('usleep'));
     }
 
+    public function testOnOneCpuASleepIsNotChargedForTheWorkBeforeIt(): void
+    {
+        $profile = $this->profile('
+            preg_match("/Cpus_allowed_list:\s+(\d+)/", file_get_contents("/proc/self/status"), $cpus);
+            exec("taskset --all-tasks --pid --cpu-list $cpus[1] " . getmypid(), $output, $status);
+            $status === 0 || exit(1);
+            profile(function () { for ($i = 0; $i < 400; $i++) { burn(0.5); usleep(3000); } });
+        ');
+
+        $this->assertLessThanOrEqual(15, $profile->share('usleep'));
+    }
+
     public function testWaitingIsSplitBetweenTheCallsThatWaited(): void
     {
         $profile = $this->profile('profile(function () {

@@ -184,7 +184,9 @@ final class HarmlessTest extends SamplerCase
             $signals = [SIGRTMIN + 1, cbox_telemetry_status()["timer_signal"]];
             $handled = array_fill_keys($signals, 0);
             pcntl_async_signals(true);
-            foreach ($signals as $signal) pcntl_signal($signal, function ($signal) use (&$handled) { $handled[$signal]++; });
+            foreach ($signals as $signal) {
+                pcntl_signal($signal, function ($signal) use (&$handled) { $handled[$signal]++; });
+            }
             watch();
             for ($sent = 1; $sent <= 20; $sent++) {
                 foreach ($signals as $signal) posix_kill(getmypid(), $signal);

@@ -35,7 +35,8 @@ final class SlowUnitsTest extends SamplerCase
         ', []));
 
         $this->assertSame([self::TRACE, self::SPAN], [$event->traceId, $event->spanId]);
-        $this->assertSame(['queue', 'SendInvoice'], [$event->attributes['profile.unit'], $event->attributes['unit.name']]);
+        $this->assertSame('queue', $event->attributes['profile.unit']);
+        $this->assertSame('SendInvoice', $event->attributes['unit.name']);
         $this->assertGreaterThanOrEqual(500, $event->attributes['duration_ms']);
         $this->assertGreaterThanOrEqual(345, $event->attributes['profile.wait_ms']);
         $this->assertSame('spin', self::hottest($event));

@@ -47,7 +47,12 @@ final class StacksTest extends SamplerCase
 
     public static function engines(): array
     {
-        return ['no opcache' => [null], 'opcache' => ['disable'], 'function JIT' => ['1105'], 'tracing JIT' => ['1154']];
+        return [
+            'no opcache' => [null],
+            'opcache' => ['disable'],
+            'function JIT' => ['1105'],
+            'tracing JIT' => ['1154'],
+        ];
     }
 
     /** @dataProvider engines */
@@ -75,8 +80,9 @@ final class StacksTest extends SamplerCase
             }, ["period_us" => 100]);
         ', ini: self::jit($jit));
 
-        $known = '/^(\{main\}|\{closure.*|profile|cpu_ms|getrusage|numbers|md5|crc32|intdiv|str_repeat|<descheduled>'
-            . '|Proxy::(__call|__callStatic|magic\d+)|Closure::__invoke|Fiber::\w+|cbox_telemetry_\w+)$/';
+        $known = '/^(\{main\}|\{closure.*|profile|cpu_ms|getrusage|numbers|md5|crc32|intdiv|str_repeat'
+            . '|<descheduled>|<engine>|Proxy::(__call|__callStatic|magic\d+)|Closure::__invoke'
+            . '|Fiber::\w+|cbox_telemetry_\w+)$/';
         $this->assertSame([], preg_grep($known, $profile->functions(), PREG_GREP_INVERT));
         $this->assertGreaterThan(5, $profile->share('md5'));
     }

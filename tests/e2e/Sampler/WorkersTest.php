@@ -103,7 +103,8 @@ final class WorkersTest extends SamplerCase
                     cbox_telemetry_finish($handle, true, true);
                 }
                 preg_match("/^Anonymous: +(\d+)/m", file_get_contents("/proc/self/smaps_rollup"), $match);
-                return ["kib" => (int) $match[1], "handles" => [count(scandir("/proc/self/fd")), count(scandir("/proc/self/task"))]];
+                $handles = [count(scandir("/proc/self/fd")), count(scandir("/proc/self/task"))];
+                return ["kib" => (int) $match[1], "handles" => $handles];
             }
             serve(1);
             report(["early" => serve(5000), "late" => serve(100000)]);

@@ -40,7 +40,7 @@ function metered($function, ...$arguments)
 
 function report($facts)
 {
-    echo json_encode($facts + ['truth' => $GLOBALS['truth'] ?? []], JSON_INVALID_UTF8_SUBSTITUTE, 2048);
+    echo json_encode($facts + ['truth' => $GLOBALS['truth'] ?? []], JSON_INVALID_UTF8_SUBSTITUTE);
 }
 
 /** Runs $work as one unit, and reports the result of finish() along with what $work returned. */
