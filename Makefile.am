@@ -12,6 +12,7 @@ EXTRA_PROGRAMS =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 dist_man_MANS =
+BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md CHANGELOG.md docs examples scripts
 
@@ -21,4 +22,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = \
 include spool/local.am
 include ext/local.am
 include cbox-drain/local.am
+include cbox-drain/exports/local.am
+include cbox-drain/doctor/local.am
+include packaging/local.am
 include tests/local.am

@@ -19,6 +19,8 @@ AC_SEARCH_LIBS([timer_create], [rt])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([LIBDW], [libdw])
+PKG_CHECK_MODULES([LIBCURL], [libcurl])
+PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c])
 dnl Only its header is used here: the extension opens the library itself.
 PKG_CHECK_MODULES([LIBUNWIND], [libunwind])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

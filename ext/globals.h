@@ -13,6 +13,7 @@
 #include "ext/sampler/ticker.h"
 #include "ext/settings.h"
 #include "ext/units/slow.h"
+#include "ext/units/totals.h"
 #include "ext/units/unit.h"
 
 ZEND_BEGIN_MODULE_GLOBALS(cbox_telemetry)
@@ -23,6 +24,7 @@ cbox_sampler sampler;
 cbox_operations operations;
 cbox_streams streams;
 cbox_witness witness;
+cbox_totals totals;
 cbox_journal journal;
 cbox_stamp stamp;
 cbox_slow slow;

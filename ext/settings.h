@@ -23,6 +23,7 @@ typedef struct {
 	bool automatic;
 	bool profiler;
 	bool crash;
+	bool metrics;
 	bool allow_fallback_backend;
 	bool hooks[CBOX_GROUP_END];
 	zend_long auto_max_ms;

@@ -58,13 +58,16 @@ typedef struct {
 	_Atomic int64_t limits[CBOX_LIMIT_END]; /* The limit plus one; 0 is the default. */
 	_Atomic int64_t trimmed_ns;
 	_Atomic uint32_t slot_hint; /* The slot last claimed. */
-	uint8_t reserved[76];
+	uint32_t reserved;
+	_Atomic int64_t drained_ns; /* Unix time when a drain last ran. */
+	uint8_t reserved2[64];
 	cbox_ledger ledgers[31]; /* By kind. */
 } cbox_control;
 CBOX_AT(cbox_control, magic, 0);
 CBOX_AT(cbox_control, limits, 8);
 CBOX_AT(cbox_control, trimmed_ns, 40);
 CBOX_AT(cbox_control, slot_hint, 48);
+CBOX_AT(cbox_control, drained_ns, 56);
 CBOX_AT(cbox_control, ledgers, 128);
 CBOX_SIZE(cbox_control, 4096);
 

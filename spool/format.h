@@ -308,6 +308,20 @@ CBOX_SIZE(cbox_node, 8);
 /* The costs section has a row of 64-bit self costs for each node. These are a profile's columns. */
 enum { CBOX_COST_TICKS, CBOX_COST_WAIT_NS, CBOX_PROFILE_WIDTH };
 
+/* Metrics files have operations by these numbers. Records have their names. */
+typedef enum {
+	CBOX_OP_PDO_CONNECT = 0,
+	CBOX_OP_MYSQLI_CONNECT = 1,
+	CBOX_OP_PGSQL_CONNECT = 2,
+	CBOX_OP_REDIS_CONNECT = 3,
+	CBOX_OP_REDIS_PCONNECT = 4,
+	CBOX_OP_CURL_EXEC = 5,
+	CBOX_OP_CURL_MULTI = 6,
+	CBOX_OP_STREAM_CONNECT = 7,
+	CBOX_OP_STREAM_CRYPTO = 8,
+	CBOX_OP_END
+} cbox_op;
+
 typedef enum { CBOX_PHASE_DNS, CBOX_PHASE_TCP, CBOX_PHASE_TLS, CBOX_PHASE_END } cbox_phase;
 
 typedef enum {

@@ -71,6 +71,24 @@ const char *cbox_driver_name(unsigned driver)
 	return NAME_OR(names, driver, "other");
 }
 
+/* With their sizes, since a wrapped call copies its name three times. */
+cbox_str cbox_op_name(unsigned op)
+{
+#define SIZED(name) \
+	{ \
+		name, sizeof(name) - 1 \
+	}
+	static const cbox_str names[CBOX_OP_END] = {
+		[CBOX_OP_PDO_CONNECT] = SIZED("pdo.connect"),	    [CBOX_OP_MYSQLI_CONNECT] = SIZED("mysqli.connect"),
+		[CBOX_OP_PGSQL_CONNECT] = SIZED("pgsql.connect"),   [CBOX_OP_REDIS_CONNECT] = SIZED("redis.connect"),
+		[CBOX_OP_REDIS_PCONNECT] = SIZED("redis.pconnect"), [CBOX_OP_CURL_EXEC] = SIZED("curl.exec"),
+		[CBOX_OP_CURL_MULTI] = SIZED("curl.multi"),	    [CBOX_OP_STREAM_CONNECT] = SIZED("stream.connect"),
+		[CBOX_OP_STREAM_CRYPTO] = SIZED("stream.crypto"),
+	};
+
+	return op < CBOX_OP_END ? names[op] : CBOX_LITERAL("unknown");
+}
+
 const char *cbox_signal_name(int signal)
 {
 	static const char *const names[] = {

@@ -162,7 +162,7 @@ int cbox_record_check_header(const void *bytes, uint64_t size, const char **prob
 		return refuse(EBADMSG, "not a cbox-telemetry record", problem);
 	}
 	if (header.version > CBOX_FORMAT_VERSION) {
-		return refuse(EPROTONOSUPPORT, "written in a newer format version; upgrade cbox-drain", problem);
+		return refuse(EPROTONOSUPPORT, CBOX_NEWER_FORMAT, problem);
 	}
 	if (size < sizeof(header) || size < header.length) {
 		return refuse(EBADMSG, "truncated", problem);

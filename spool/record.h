@@ -35,6 +35,8 @@ typedef struct {
 	uint32_t operation_count;
 } cbox_record;
 
+#define CBOX_NEWER_FORMAT "written in a newer format version; upgrade cbox-drain"
+
 /* The size of the file that cbox_record_write() makes. */
 size_t cbox_record_size(const cbox_record *record);
 
@@ -74,6 +76,7 @@ const char *cbox_unit_type_name(unsigned type);
 const char *cbox_crumb_type_name(unsigned type);
 const char *cbox_phase_name(unsigned phase);
 const char *cbox_driver_name(unsigned driver);
+cbox_str cbox_op_name(unsigned op);
 const char *cbox_signal_name(int signal);
 
 /* Returns CBOX_KIND_ANY for a name that is no kind. Ignores letter case. */

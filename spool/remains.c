@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "file.h"
+#include "metrics.h"
 #include "pending.h"
 #include "slot.h"
 
@@ -71,6 +72,19 @@ static void add_crumbs(const cbox_slot *slot, cbox_crumb *ordered, cbox_record *
 	}
 }
 
+static void count_crash(cbox_spool *spool, const cbox_slot_head *head)
+{
+	const unsigned type = head->unit_open ? head->unit.type : CBOX_UNIT_NONE;
+	const unsigned signal = (unsigned)head->fault.signal;
+	cbox_mapping mapping;
+
+	if (type < CBOX_METRIC_UNITS && signal < CBOX_METRIC_SIGNALS &&
+	    cbox_metrics_map(spool, &head->stamp, &mapping) == 0) {
+		((cbox_metrics *)mapping.bytes)->units[type].crashes[signal]++;
+		cbox_mapping_close(&mapping);
+	}
+}
+
 static int publish(cbox_spool *spool, cbox_slot *slot, cbox_crumb *ordered)
 {
 	cbox_slot_head *head = &slot->head;
@@ -101,11 +115,16 @@ static int publish(cbox_spool *spool, cbox_slot *slot, cbox_crumb *ordered)
 	add_crumbs(slot, ordered, &record);
 
 	const int rc = cbox_pending_add(spool, &record);
+	if (rc < 0 && rc != -ENOBUFS) {
+		return rc;
+	}
 	if (rc == -ENOBUFS) {
 		cbox_pending_count_drop(spool, record.kind, 1);
-		return 0;
 	}
-	return rc;
+	if (record.kind == CBOX_KIND_CRASH) {
+		count_crash(spool, head);
+	}
+	return 0;
 }
 
 static int read_and_publish(cbox_spool *spool, int fd, uint32_t crumb_capacity)
@@ -153,7 +172,7 @@ int cbox_remains_publish(cbox_spool *spool, int fd, const char **problem)
 		return -EBADMSG;
 	}
 	if (head.version > CBOX_FORMAT_VERSION) {
-		*problem = "written in a newer format version; upgrade cbox-drain";
+		*problem = CBOX_NEWER_FORMAT;
 		return -EPROTONOSUPPORT;
 	}
 

@@ -54,35 +54,31 @@ static bool mapping_keeps_lock(int fd)
 					 fs.f_type == BTRFS_SUPER_MAGIC || fs.f_type == TMPFS_MAGIC);
 }
 
-static int hold(int fd, const struct stat *st, uint32_t crumb_capacity, cbox_claim *out)
+static int hold(cbox_spool *spool, const char *name, int fd, const struct stat *st, uint32_t crumb_capacity,
+		cbox_claim *out)
 {
-	void *map;
+	cbox_path path;
 
-	out->size = cbox_slot_size(crumb_capacity);
-	out->device = st->st_dev;
-	out->inode = st->st_ino;
-	out->fd = -1;
-
-	int rc = cbox_file_map(fd, st, out->size, &map);
+	cbox_path_of(&path, CBOX_SLOTS, name);
+	int rc = cbox_mapping_open(&out->mapping, fd, st, cbox_slot_size(crumb_capacity), spool->path, path.path);
 	if (rc < 0) {
 		return rc;
 	}
+	out->fd = -1;
 	if (!mapping_keeps_lock(fd) && (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_DESCRIPTOR)) < 0 &&
 	    (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
 		rc = -errno;
-		munmap(map, out->size);
+		cbox_mapping_close(&out->mapping);
 		return rc;
 	}
-	madvise(map, out->size, MADV_DONTFORK);
-	/* No read-ahead: most of a slot is never touched. */
-	madvise(map, out->size, MADV_RANDOM);
+	madvise(out->mapping.bytes, out->mapping.size, MADV_DONTFORK);
+	out->slot = out->mapping.bytes;
 
-	cbox_slot_head *head = memset(map, 0, sizeof(*head));
+	cbox_slot_head *head = memset(&out->slot->head, 0, sizeof(*head));
 	head->version = CBOX_FORMAT_VERSION;
 	head->crumb_capacity = crumb_capacity;
 	cbox_id_generate(head->id);
 	memcpy(head->magic, CBOX_SLOT_MAGIC, sizeof(head->magic));
-	out->slot = map;
 	return 0;
 }
 
@@ -104,13 +100,10 @@ static int claim_number(cbox_spool *spool, uint32_t number, int flags, uint32_t 
 			       : fd;
 	}
 
-	const int rc = hold(fd, &st, crumb_capacity, out);
+	const int rc = hold(spool, name, fd, &st, crumb_capacity, out);
 	close(fd);
-	if (rc == 0) {
-		(void)snprintf(out->path, sizeof(out->path), "%s/%s/%s", spool->path, cbox_area_name(CBOX_SLOTS), name);
-		if (spool->control->slot_hint != number) {
-			spool->control->slot_hint = number;
-		}
+	if (rc == 0 && spool->control->slot_hint != number) {
+		spool->control->slot_hint = number;
 	}
 	return rc;
 }
@@ -126,35 +119,25 @@ int cbox_slot_claim(cbox_spool *spool, uint32_t crumb_capacity, cbox_claim *out)
 	return rc == 1 ? -EUSERS : rc;
 }
 
-static bool is_claimed_file(const cbox_claim *claim, const struct stat *st)
-{
-	return st->st_dev == claim->device && st->st_ino == claim->inode;
-}
-
-bool cbox_slot_is_intact(const cbox_claim *claim)
-{
-	struct stat st;
-
-	return lstat(claim->path, &st) == 0 && is_claimed_file(claim, &st) && (size_t)st.st_size >= claim->size;
-}
-
 void cbox_slot_disown(cbox_claim *claim)
 {
 	struct stat st;
 
 	/* The program may have closed the descriptor, and be using its number for something else. */
-	if (claim->fd >= 0 && fstat(claim->fd, &st) == 0 && is_claimed_file(claim, &st)) {
+	if (claim->fd >= 0 && fstat(claim->fd, &st) == 0 && cbox_mapping_is_of(&claim->mapping, &st)) {
 		close(claim->fd);
 	}
 	claim->fd = -1;
 	claim->slot = NULL;
+	claim->mapping.bytes = NULL;
 }
 
 void cbox_slot_release(cbox_claim *claim)
 {
 	claim->slot->head.unit_open = 0;
 	claim->slot->head.crash_stage = CBOX_STAGE_NONE;
-	munmap(claim->slot, claim->size);
+	claim->slot = NULL;
+	cbox_mapping_close(&claim->mapping);
 	cbox_slot_disown(claim);
 }
 

@@ -9,8 +9,7 @@
 #ifndef CBOX_SLOT_H
 #define CBOX_SLOT_H
 
-#include <sys/types.h>
-
+#include "mapping.h"
 #include "spool.h"
 
 #define CBOX_SLOT_MAGIC "CBOXSLT\n"
@@ -95,12 +94,13 @@ CBOX_SIZE(cbox_slot_head, 2488);
 
 typedef struct {
 	cbox_slot_head head;
-	uint8_t reserved[1600];
+	CBOX_TEXT(1600) settings; /* Lines of name=value: what the process runs with, for `cbox-drain doctor`. */
 	cbox_native_stack native;
 	cbox_stack stacks[2]; /* One is written while the other counts. */
 	cbox_crumb crumbs[];  /* A ring: number n, from 1, is at (n - 1) % crumb_capacity. */
 } cbox_slot;
 CBOX_AT(cbox_slot, head, 0);
+CBOX_AT(cbox_slot, settings, 2488);
 CBOX_AT(cbox_slot, native, 4088);
 CBOX_AT(cbox_slot, stacks, 12288);
 CBOX_AT(cbox_slot, crumbs, 77824);
@@ -112,12 +112,9 @@ static inline size_t cbox_slot_size(uint32_t crumb_capacity)
 
 /* A slot that this process holds. */
 typedef struct {
-	cbox_slot *slot;
-	size_t size;
-	int fd; /* -1 unless the lock needs it. */
-	dev_t device;
-	ino_t inode;
-	char path[PATH_MAX + 32];
+	cbox_slot *slot; /* The mapping's bytes. */
+	int fd;		 /* -1 unless the lock needs it. */
+	cbox_mapping mapping;
 } cbox_claim;
 
 /*
@@ -126,9 +123,6 @@ typedef struct {
  * the mapping keeps the lock, no descriptor stays open.
  */
 CBOX_MUST_CHECK int cbox_slot_claim(cbox_spool *spool, uint32_t crumb_capacity, cbox_claim *out);
-
-/* False once the file has been removed, replaced or cut, so that no drain would find a record in it. */
-bool cbox_slot_is_intact(const cbox_claim *claim);
 
 /* For a forked child: lets go of the parent's slot without touching it. Async-signal-safe. */
 void cbox_slot_disown(cbox_claim *claim);

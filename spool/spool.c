@@ -13,7 +13,7 @@ const char *cbox_area_name(cbox_area area)
 {
 	static const char *const names[CBOX_AREA_END] = {
 		[CBOX_PENDING] = "pending", [CBOX_HISTORY] = "history", [CBOX_SLOTS] = "slots",
-		[CBOX_DAMAGED] = "damaged", [CBOX_TMP] = "tmp",
+		[CBOX_DAMAGED] = "damaged", [CBOX_TMP] = "tmp",		[CBOX_METRICS] = "metrics",
 	};
 
 	return names[area];

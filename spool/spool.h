@@ -13,7 +13,7 @@
 #define CBOX_FALLBACK_PREFIX "/tmp/cbox-telemetry-"
 
 /* The subdirectories. */
-typedef enum { CBOX_PENDING, CBOX_HISTORY, CBOX_SLOTS, CBOX_DAMAGED, CBOX_TMP, CBOX_AREA_END } cbox_area;
+typedef enum { CBOX_PENDING, CBOX_HISTORY, CBOX_SLOTS, CBOX_DAMAGED, CBOX_TMP, CBOX_METRICS, CBOX_AREA_END } cbox_area;
 
 typedef struct cbox_spool cbox_spool;
 

@@ -22,6 +22,18 @@ static const struct option table[CBOX_OPTION_END + 1] = {
 	OPTION(KEEP, "keep", no_argument),
 	OPTION(HISTORY_DAYS, "history-days", required_argument),
 	OPTION(HISTORY_RECORDS, "history-records", required_argument),
+	OPTION(ACK, "ack", no_argument),
+	OPTION(FOLLOW, "follow", no_argument),
+	OPTION(ENDPOINT, "endpoint", required_argument),
+	OPTION(FORMAT, "format", required_argument),
+	OPTION(CLOCK, "clock", required_argument),
+	OPTION(NAME, "name", required_argument),
+	OPTION(TRACE_ID, "trace-id", required_argument),
+	OPTION(SINCE, "since", required_argument),
+	OPTION(UNTIL, "until", required_argument),
+	OPTION(GROUP, "group", no_argument),
+	OPTION(USER, "user", required_argument),
+	OPTION(ALL_USERS, "all-users", no_argument),
 	OPTION(JSON, "json", no_argument),
 	OPTION(HELP, "help", no_argument),
 	OPTION(VERSION, "version", no_argument),
@@ -53,6 +65,7 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 		cbox_usage_error("--%s needs a value", table[option].name);
 	}
 
+	options->values[option] = value;
 	switch (option) {
 	case CBOX_OPTION_DIR:
 		options->dir = value;

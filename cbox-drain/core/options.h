@@ -14,6 +14,18 @@ typedef enum {
 	CBOX_OPTION_KEEP,
 	CBOX_OPTION_HISTORY_DAYS,
 	CBOX_OPTION_HISTORY_RECORDS,
+	CBOX_OPTION_ACK,
+	CBOX_OPTION_FOLLOW,
+	CBOX_OPTION_ENDPOINT,
+	CBOX_OPTION_FORMAT,
+	CBOX_OPTION_CLOCK,
+	CBOX_OPTION_NAME,
+	CBOX_OPTION_TRACE_ID,
+	CBOX_OPTION_SINCE,
+	CBOX_OPTION_UNTIL,
+	CBOX_OPTION_GROUP,
+	CBOX_OPTION_USER,
+	CBOX_OPTION_ALL_USERS,
 	CBOX_OPTION_JSON,
 	CBOX_OPTION_HELP,
 	CBOX_OPTION_VERSION,
@@ -30,6 +42,7 @@ typedef struct {
 	int64_t history_days;
 	int64_t history_records;
 	cbox_filter filter;
+	const char *values[CBOX_OPTION_END]; /* As given, or NULL. */
 
 	const char *command; /* NULL for a drain. */
 	const char **ids;    /* The words after the command. */

@@ -146,6 +146,7 @@ PHP_FUNCTION(cbox_telemetry_drain_crashes)
 	php_ignore_value(cbox_slots_collect(&drain.spool));
 	if (cbox_pending_lock(&drain.spool, false) == 0 &&
 	    cbox_store_list(&drain.spool, CBOX_PENDING, CBOX_KIND_CRASH, &drain.entries) == 0) {
+		drain.spool.control->drained_ns = cbox_clock_ns(CLOCK_REALTIME);
 		finished = take_crashes_or_fail(&drain, return_value, (uint32_t)MIN(max, MAX_CRASHES));
 	}
 

@@ -8,36 +8,14 @@
 
 #include "ext/bindings/arrays.h"
 #include "ext/operations/table.h"
-#include "ext/process/hazard.h"
 #include "ext/process/process.h"
-
-static void put_reason(zval *status, zend_string *key, const char *state, const char *reason)
-{
-	zval text;
-
-	ZVAL_STR(&text, zend_string_concat2(state, strlen(state), reason, strlen(reason)));
-	cbox_put(status, key, &text);
-}
 
 static void put_profiler(zval *status)
 {
-	const cbox_settings *settings = &CBOX_G(settings);
-	const char *hazard = cbox_hazard_sigsafe();
-	const int error = CBOX_G(ticker).error;
-	zend_string *key = CBOX_KEY("profiler_status");
-	bool enabled = false;
+	char state[CBOX_STATE_SIZE];
 
-	if (!settings->enabled || !settings->profiler) {
-		cbox_put_text(status, key, "disabled by configuration");
-	} else if (hazard != NULL) {
-		put_reason(status, key, "disabled: ", hazard);
-	} else if (error != 0) {
-		put_reason(status, key, "unavailable: the ticker thread could not start: ", strerror(error));
-	} else {
-		cbox_put_text(status, key, "ready");
-		enabled = true;
-	}
-	PUT_BOOL(status, "profiler_enabled", enabled);
+	PUT_BOOL(status, "profiler_enabled", cbox_process_profiler_state(state));
+	PUT_TEXT(status, "profiler_status", state);
 	PUT_TEXT(status, "timer_backend", "ticker-thread");
 	PUT_BOOL(status, "timer_cpu_time", true);
 	PUT_INT(status, "timer_signal", CBOX_TICK_SIGNAL);
@@ -68,10 +46,13 @@ static void put_spool(zval *status)
 	zend_string *key = CBOX_KEY("spool_status");
 
 	PUT_TEXT(status, "crash_recorder", cbox_process_recorder_state());
-	PUT_TEXT(status, "crash_path", claim->slot != NULL ? claim->path : NULL);
+	PUT_TEXT(status, "crash_path", claim->slot != NULL ? claim->mapping.path : NULL);
 	PUT_TEXT(status, "spool_path", sink->path);
 	if (sink->problem[0] != '\0') {
-		put_reason(status, key, "unavailable: ", sink->problem);
+		zval text;
+
+		ZVAL_STR(&text, zend_strpprintf(0, "unavailable: %s", sink->problem));
+		cbox_put(status, key, &text);
 	} else {
 		cbox_put_text(status, key, sink->path[0] != '\0' ? "ready" : "not opened");
 	}

@@ -192,7 +192,10 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	const int saved_errno = errno;
 	struct sigaction *previous = previous_action_sigsafe(signal);
 
-	if (signal == SIGBUS && info->si_code > 0 && cbox_journal_absorb_fault_sigsafe(info->si_addr)) {
+	/* The program must outlive a spool file that someone cut. */
+	if (signal == SIGBUS && info->si_code > 0 &&
+	    (cbox_mapping_absorb_fault_sigsafe(&CBOX_G(journal).claim.mapping, info->si_addr) ||
+	     cbox_totals_absorb_fault_sigsafe(info->si_addr))) {
 		errno = saved_errno;
 		return;
 	}

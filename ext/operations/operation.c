@@ -2,33 +2,22 @@
 
 #include "ext/globals.h"
 
-static const struct {
-	cbox_str name;
-	cbox_group group;
-} ops[CBOX_OP_END] = {
-#define OP(name, group) \
-	{ \
-		{name, sizeof(name) - 1}, group \
-	}
-	[CBOX_OP_PDO_CONNECT] = OP("pdo.connect", CBOX_GROUP_PDO),
-	[CBOX_OP_MYSQLI_CONNECT] = OP("mysqli.connect", CBOX_GROUP_MYSQLI),
-	[CBOX_OP_PGSQL_CONNECT] = OP("pgsql.connect", CBOX_GROUP_PGSQL),
-	[CBOX_OP_REDIS_CONNECT] = OP("redis.connect", CBOX_GROUP_REDIS),
-	[CBOX_OP_REDIS_PCONNECT] = OP("redis.pconnect", CBOX_GROUP_REDIS),
-	[CBOX_OP_CURL_EXEC] = OP("curl.exec", CBOX_GROUP_CURL),
-	[CBOX_OP_CURL_MULTI] = OP("curl.multi", CBOX_GROUP_CURL),
-	[CBOX_OP_STREAM_CONNECT] = OP("stream.connect", CBOX_GROUP_STREAMS),
-	[CBOX_OP_STREAM_CRYPTO] = OP("stream.crypto", CBOX_GROUP_STREAMS),
+static const cbox_group groups[CBOX_OP_END] = {
+	[CBOX_OP_PDO_CONNECT] = CBOX_GROUP_PDO,	      [CBOX_OP_MYSQLI_CONNECT] = CBOX_GROUP_MYSQLI,
+	[CBOX_OP_PGSQL_CONNECT] = CBOX_GROUP_PGSQL,   [CBOX_OP_REDIS_CONNECT] = CBOX_GROUP_REDIS,
+	[CBOX_OP_REDIS_PCONNECT] = CBOX_GROUP_REDIS,  [CBOX_OP_CURL_EXEC] = CBOX_GROUP_CURL,
+	[CBOX_OP_CURL_MULTI] = CBOX_GROUP_CURL,	      [CBOX_OP_STREAM_CONNECT] = CBOX_GROUP_STREAMS,
+	[CBOX_OP_STREAM_CRYPTO] = CBOX_GROUP_STREAMS,
 };
 
 cbox_group cbox_operation_group(cbox_op op)
 {
-	return ops[op].group;
+	return groups[op];
 }
 
 bool cbox_operation_is_on(cbox_op op)
 {
-	return CBOX_G(settings).enabled && CBOX_G(settings).hooks[ops[op].group];
+	return CBOX_G(settings).enabled && CBOX_G(settings).hooks[groups[op]];
 }
 
 cbox_operation *cbox_operation_totals(cbox_op op)
@@ -41,7 +30,8 @@ cbox_operation *cbox_operation_totals(cbox_op op)
 	if (state->places[op] == 0) {
 		cbox_operation *totals = memset(&state->totals[state->count], 0, sizeof(*totals));
 
-		CBOX_TEXT_SET(totals->name, ops[op].name);
+		CBOX_TEXT_SET(totals->name, cbox_op_name(op));
+		state->ops[state->count] = op;
 		state->places[op] = (uint8_t)++state->count;
 	}
 	return &state->totals[state->places[op] - 1];
@@ -66,7 +56,7 @@ void cbox_operation_add_phase(cbox_operation *totals, cbox_phase phase, int64_t 
 
 void cbox_operation_crumb(cbox_crumb_type type, cbox_op op, int64_t now_ns)
 {
-	cbox_journal_crumb(type, ops[op].name, now_ns);
+	cbox_journal_crumb(type, cbox_op_name(op), now_ns);
 }
 
 static void name_innermost(const cbox_operations *state)
@@ -76,7 +66,7 @@ static void name_innermost(const cbox_operations *state)
 	} else {
 		const cbox_flight *flight = &state->flights[state->flight_count - 1];
 
-		cbox_journal_operation(ops[flight->op].name, flight->began_ns);
+		cbox_journal_operation(cbox_op_name(flight->op), flight->began_ns);
 	}
 }
 
@@ -174,6 +164,7 @@ void cbox_operations_end_unit(void)
 	/* A call that is still going on can have a phase and no count. */
 	for (uint32_t i = 0; i < state->count; i++) {
 		if (state->totals[i].count > 0) {
+			state->ops[kept] = state->ops[i];
 			state->totals[kept++] = state->totals[i];
 		}
 	}

@@ -6,19 +6,6 @@
 #include "ext/settings.h"
 #include "spool/format.h"
 
-typedef enum {
-	CBOX_OP_PDO_CONNECT,
-	CBOX_OP_MYSQLI_CONNECT,
-	CBOX_OP_PGSQL_CONNECT,
-	CBOX_OP_REDIS_CONNECT,
-	CBOX_OP_REDIS_PCONNECT,
-	CBOX_OP_CURL_EXEC,
-	CBOX_OP_CURL_MULTI,
-	CBOX_OP_STREAM_CONNECT,
-	CBOX_OP_STREAM_CRYPTO,
-	CBOX_OP_END
-} cbox_op;
-
 #define CBOX_MAX_IN_FLIGHT 8
 
 typedef struct {
@@ -30,6 +17,7 @@ typedef struct {
 typedef struct {
 	/* The open unit's, in order of first use. */
 	cbox_operation totals[CBOX_OP_END];
+	cbox_op ops[CBOX_OP_END];
 	uint8_t places[CBOX_OP_END]; /* By op: its index in `totals` plus one, or 0. */
 	uint32_t count;
 	uint64_t overflow;

@@ -1,10 +1,10 @@
 #include "journal.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "ext/globals.h"
+#include "ext/process/process.h"
 #include "spool/file.h"
 
 /* It tells a reboot from a kill. Zeros if it cannot be read. */
@@ -67,6 +67,28 @@ void cbox_journal_stamp(void)
 	if (slot != NULL) {
 		slot->head.stamp = CBOX_G(stamp);
 	}
+}
+
+void cbox_journal_settings(void)
+{
+	const cbox_settings *settings = &CBOX_G(settings);
+	cbox_slot *slot = CBOX_G(journal).claim.slot;
+	char text[sizeof(slot->settings.bytes)];
+	char profiler[CBOX_STATE_SIZE];
+
+	if (slot == NULL) {
+		return;
+	}
+	cbox_process_profiler_state(profiler);
+	(void)snprintf(text, sizeof(text),
+		       "version=" CBOX_VERSION
+		       "\nprofiler_status=%s\nauto=%d\nmetrics.enabled=%d\nprofiler.period_us=" ZEND_LONG_FMT
+		       "\nprofiler.ramp_ms=" ZEND_LONG_FMT "\nprofiler.slow_ms=" ZEND_LONG_FMT
+		       "\nspool.max_records=" ZEND_LONG_FMT "\nspool.max_bytes=" ZEND_LONG_FMT
+		       "\nspool_dropped=%" PRIu64 "\n",
+		       profiler, settings->automatic, settings->metrics, settings->period_us, settings->ramp_ms,
+		       settings->slow_ms, settings->max_records, settings->max_bytes, CBOX_G(sink).lost);
+	CBOX_TEXT_SET(slot->settings, cbox_str_of(text));
 }
 
 void cbox_journal_unit(void)
@@ -141,16 +163,4 @@ void cbox_journal_vitals_sigsafe(cbox_slot_head *head, int64_t now_ns)
 	if (getrusage(RUSAGE_THREAD, &usage) == 0) {
 		head->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
 	}
-}
-
-bool cbox_journal_absorb_fault_sigsafe(const void *address)
-{
-	cbox_claim *claim = &CBOX_G(journal).claim;
-
-	if (claim->slot == NULL || (uintptr_t)address - (uintptr_t)claim->slot >= claim->size) {
-		return false;
-	}
-	claim->inode = 0; /* No longer intact, so the next check takes another slot. */
-	return mmap(claim->slot, claim->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
-	       MAP_FAILED;
 }

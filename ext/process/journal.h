@@ -21,6 +21,9 @@ void cbox_journal_forget(void);
 void cbox_journal_stamp(void);
 void cbox_journal_unit(void);
 
+/* Notes the settings in force and the profiler's state. */
+void cbox_journal_settings(void);
+
 /* The unit stops counting as open until the next cbox_journal_unit(). */
 void cbox_journal_suspend_unit(void);
 
@@ -31,11 +34,5 @@ void cbox_journal_crumb(cbox_crumb_type type, cbox_str label, int64_t now_ns);
 
 /* Notes that the process was alive at `now_ns`, how that maps to Unix time, and its peak memory. */
 void cbox_journal_vitals_sigsafe(cbox_slot_head *head, int64_t now_ns);
-
-/*
- * True if a SIGBUS at `address` was the slot's doing: its file was cut, or its
- * disk failed. Plain memory has then taken its place, and the program can go on.
- */
-bool cbox_journal_absorb_fault_sigsafe(const void *address);
 
 #endif

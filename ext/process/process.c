@@ -66,6 +66,7 @@ void cbox_process_shutdown(void)
 	cbox_ticker_stop(&CBOX_G(ticker));
 	cbox_crash_disarm();
 	cbox_journal_close();
+	cbox_totals_free();
 	cbox_native_unload();
 	cbox_paths_free(&CBOX_G(sampler).paths);
 	process.active = false;
@@ -117,15 +118,17 @@ static void check_now(int64_t now_ns, bool moved)
 	process.next_check_ns = now_ns + CBOX_SECOND;
 	process.forked = false;
 	cbox_stamp_identify();
+	cbox_totals_check(moved);
 
 	if (wants_slot()) {
 		cbox_native_load();
 		cbox_crash_arm();
-		if (moved || process.trouble != NULL || claim->slot == NULL || !cbox_slot_is_intact(claim)) {
+		if (moved || process.trouble != NULL || !cbox_mapping_is_intact(&claim->mapping)) {
 			claim_slot(true);
 		} else {
 			cbox_journal_vitals_sigsafe(&claim->slot->head, now_ns);
 		}
+		cbox_journal_settings();
 	} else if (claim->slot != NULL) {
 		cbox_ticker_stop(&CBOX_G(ticker));
 		cbox_crash_disarm();
@@ -168,6 +171,24 @@ void cbox_process_catch_up(void)
 bool cbox_process_is_active(void)
 {
 	return process.active;
+}
+
+bool cbox_process_profiler_state(char out[CBOX_STATE_SIZE])
+{
+	const char *hazard = cbox_hazard_sigsafe();
+
+	if (!CBOX_G(settings).enabled || !CBOX_G(settings).profiler) {
+		strlcpy(out, "disabled by configuration", CBOX_STATE_SIZE);
+	} else if (hazard != NULL) {
+		(void)snprintf(out, CBOX_STATE_SIZE, "disabled: %s", hazard);
+	} else if (CBOX_G(ticker).error != 0) {
+		(void)snprintf(out, CBOX_STATE_SIZE, "unavailable: the ticker thread could not start: %s",
+			       strerror(CBOX_G(ticker).error));
+	} else {
+		strlcpy(out, "ready", CBOX_STATE_SIZE);
+		return true;
+	}
+	return false;
 }
 
 const char *cbox_process_recorder_state(void)

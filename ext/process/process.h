@@ -20,6 +20,11 @@ void cbox_process_catch_up(void);
 /* For a crash with no slot. It is not async-signal-safe, so the handler guards it. */
 void cbox_process_claim_slot(void);
 
+#define CBOX_STATE_SIZE 128
+
+/* Writes "ready" and returns true, or writes why no unit can be profiled. */
+bool cbox_process_profiler_state(char out[CBOX_STATE_SIZE]);
+
 /* "armed", "off" or "unavailable: …" */
 const char *cbox_process_recorder_state(void);
 

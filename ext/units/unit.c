@@ -222,7 +222,11 @@ static void close_unit(const zend_execute_data *frame, bool hands_over)
 	leave_crumb(CBOX_CRUMB_UNIT_END, now_ns);
 	cbox_journal_unit();
 
-	if (unit->slow_ms >= 0 && now_ns - unit->began_ns >= unit->slow_ms * CBOX_MS && cbox_process_is_active()) {
+	if (!cbox_process_is_active()) {
+		return;
+	}
+	cbox_totals_add(now_ns);
+	if (unit->slow_ms >= 0 && now_ns - unit->began_ns >= unit->slow_ms * CBOX_MS) {
 		cbox_slow_spool();
 	}
 }

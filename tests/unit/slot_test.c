@@ -214,9 +214,9 @@ START_TEST(a_removed_or_cut_slot_is_not_intact)
 {
 	open_spool();
 	claim_with_open_unit();
-	ck_assert(cbox_slot_is_intact(&claim));
-	assert_ok(_i == 0 ? unlink(claim.path) : truncate(claim.path, 4096));
-	ck_assert(!cbox_slot_is_intact(&claim));
+	ck_assert(cbox_mapping_is_intact(&claim.mapping));
+	assert_ok(_i == 0 ? unlink(claim.mapping.path) : truncate(claim.mapping.path, 4096));
+	ck_assert(!cbox_mapping_is_intact(&claim.mapping));
 }
 
 static void crash_as_a_later_release(unsigned stage)
