@@ -100,7 +100,8 @@ function broken_rules($result)
         'profiler.frames' => $counters['profiler.frames'] === count($profile['frames']),
         'profiler.nodes' => $counters['profiler.nodes'] === count($profile['stacks']) + 1,
     ];
-    foreach (['dropped', 'deferred_samples', 'deferred_events', 'max_deferred', 'timer_overruns', 'period_ns'] as $key) {
+    $shared = ['dropped', 'deferred_samples', 'deferred_events', 'max_deferred', 'timer_overruns', 'period_ns'];
+    foreach ($shared as $key) {
         $rules["profiler.$key"] = $counters["profiler.$key"] === $profile[$key];
     }
     return array_keys($rules, false, true);

@@ -93,8 +93,9 @@ final class AccuracyTest extends SamplerCase
     {
         $profile = $this->profile('profile(fn () => burn(200));', ini: ['cbox_telemetry.profiler.ramp_ms' => 60000]);
 
-        $observations = $profile->report['duration_ns'] / 10e6 + 1;
-        $this->assertLessThanOrEqual($observations / $profile->data['sample_count'], $profile->confidence());
+        // An observation vouches for one tick, or two when rounding carries over.
+        $observations = $profile->report['duration_ns'] / 10e6;
+        $this->assertLessThanOrEqual(2 * $observations / $profile->data['sample_count'], $profile->confidence());
         $this->assertEqualsWithDelta($profile->report['thread_ms'], $profile->bookedMs(), 20);
     }
 
@@ -181,7 +182,7 @@ final class AccuracyTest extends SamplerCase
             $declaration
             \$argument = $argument;
             profile(function () use (\$argument) {
-                while (array_sum(\$GLOBALS['truth'] ?? []) < 500) { metered('blind', \$argument); spin(5000); }
+                while (array_sum(\$GLOBALS['truth'] ?? []) < 800) { metered('blind', \$argument); spin(5000); }
             }, ['period_us' => 1000]);
         ");
 

@@ -80,7 +80,7 @@ final class HarmlessTest extends SamplerCase
         if ($mustSample || $status['profiler_enabled']) {
             $this->assertGreaterThan(20, $status['profiler_samples']);
         } else {
-            $this->assertStringContainsString('JIT', $status['profiler_status']);
+            $this->assertStringContainsString('opcache.jit', $status['profiler_status']);
         }
     }
 
