@@ -158,8 +158,7 @@ PHP_FUNCTION(cbox_telemetry_finish)
 	put_operations(return_value, &CBOX_G(operations));
 	put_counters(return_value, sampler, &tree);
 
-	/* A node is made only for samples or waits. */
-	if (with_profile && tree.node_count > 1) {
+	if (with_profile && cbox_sampler_has_profile(sampler)) {
 		put_profile(return_value, &sampler->totals, &tree, with_stacks);
 	} else {
 		PUT_NULL(return_value, "profile");

@@ -27,6 +27,23 @@ static bool is_at_entry(const zend_execute_data *frame)
 		       MIN(ZEND_CALL_NUM_ARGS(frame), code->num_args) * sizeof(zend_op);
 }
 
+/*
+ * For a pointer from a frame that is gone, which can be anything by now. True
+ * if it is a function of this type that nothing frees before the request ends.
+ */
+static bool is_lasting_function(const zend_function *function, uint8_t type)
+{
+	const cbox_peek peek = cbox_peek_probing_sigsafe;
+	char buffer[CBOX_MAX_FILE + 1];
+	cbox_call call;
+	cbox_str text;
+
+	return cbox_call_describe_sigsafe(function, peek, &call) && function->type == type && call.name != NULL &&
+	       !(function->common.fn_flags & (ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_CLOSURE)) &&
+	       cbox_call_name_sigsafe(&call, peek, buffer, &text) &&
+	       cbox_call_file_sigsafe(&call, peek, buffer, &text) && ZSTR_IS_INTERNED(call.name);
+}
+
 #if PHP_VERSION_ID >= 80400
 
 /* The interrupt is checked before an internal call's frame is popped. */
@@ -55,19 +72,6 @@ static bool follows_a_call(const zend_execute_data *frame)
 	return previous == ZEND_DO_ICALL || previous == ZEND_DO_FCALL || previous == ZEND_DO_FCALL_BY_NAME;
 }
 
-/* After a jump, what stands in a popped frame can be anything. */
-static bool is_lasting_internal_function(const zend_function *function)
-{
-	const cbox_peek peek = cbox_peek_probing_sigsafe;
-	char buffer[CBOX_MAX_NAME + 1];
-	cbox_call call;
-	cbox_str name;
-
-	return cbox_call_describe_sigsafe(function, peek, &call) && function->type == ZEND_INTERNAL_FUNCTION &&
-	       !(function->common.fn_flags & (ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_CLOSURE)) &&
-	       cbox_call_name_sigsafe(&call, peek, buffer, &name) && ZSTR_IS_INTERNED(call.name);
-}
-
 /* The interrupt is checked after an internal call's frame is popped, but that still stands above the top. */
 static const zend_execute_data *find_returned_call(const zend_execute_data *now, const cbox_tick *tick)
 {
@@ -78,10 +82,24 @@ static const zend_execute_data *find_returned_call(const zend_execute_data *now,
 	    popped->prev_execute_data != now || (ZEND_CALL_INFO(popped) & (ZEND_CALL_CODE | ZEND_CALL_CLOSURE))) {
 		return NULL;
 	}
-	return is_lasting_internal_function(popped->func) ? popped : NULL;
+	return is_lasting_function(popped->func, ZEND_INTERNAL_FUNCTION) ? popped : NULL;
 }
 
 #endif
+
+/* PHP checks for no interrupt on return, so a function without a branch is always gone by the answer. */
+static void name_returned_function(cbox_site *site, const cbox_tick *tick)
+{
+	const zend_execute_data *frame = site->frame;
+
+	for (int i = 0; tick->function != NULL && i < NEARBY_FRAMES && frame != NULL; i++) {
+		if (frame == tick->caller && is_lasting_function(tick->function, ZEND_USER_FUNCTION)) {
+			*site = (cbox_site){frame, tick->function};
+			return;
+		}
+		frame = frame->prev_execute_data;
+	}
+}
 
 cbox_location cbox_locate(const zend_execute_data *now, const cbox_tick *tick)
 {
@@ -106,12 +124,14 @@ cbox_location cbox_locate(const zend_execute_data *now, const cbox_tick *tick)
 	}
 	if (frame != NULL && is_tick_frame(frame, tick)) {
 		found.in_call = is_internal(frame);
+		found.tick.frame = frame;
 	} else {
-		/* The tick's frame has returned. Its caller is the nearest thing left. */
-		frame = returned == NULL && is_at_entry(now) ? now->prev_execute_data : now;
+		/* The tick's frame has returned. If its function cannot be named, its caller is the nearest thing left.
+		 */
+		found.tick.frame = returned == NULL && is_at_entry(now) ? now->prev_execute_data : now;
+		name_returned_function(&found.tick, tick);
 	}
 
-	found.tick.frame = frame;
 	if (returned == NULL || found.in_call) {
 		found.wait = found.tick;
 	}

@@ -134,7 +134,11 @@ void cbox_sampler_observe(cbox_sampler *sampler, const cbox_tick *tick, const cb
 	if (location->in_call) {
 		least_wait_ns = now.preemptions != last.preemptions ? TICKER_TURN_NS : SKEW_NS;
 	}
-	if (blocked && off_cpu_ns > least_wait_ns) {
+	/* The last moment of a wait looks like work, but a call that waited last time is not where the work was. */
+	const bool waits_again =
+		location->in_call && location->wait.leaf != NULL && location->wait.leaf == sampler->last_waiter;
+	if (blocked && (off_cpu_ns > least_wait_ns || waits_again)) {
+		sampler->last_waiter = location->wait.leaf;
 		/* The CPU time before the tick was the work that led up to this call, not the call. */
 		charge_cpu(sampler, location, 0, 0, since_ns);
 		book_wait(sampler, cbox_paths_node(&sampler->paths, location->wait), sampler->carried_wait_ns);
@@ -143,11 +147,14 @@ void cbox_sampler_observe(cbox_sampler *sampler, const cbox_tick *tick, const cb
 		return;
 	}
 
-	const uint32_t node = charge_cpu(sampler, location, sampler->carried_cpu_ns, sampler->unwatched_ns, since_ns);
+	/* This stack got the time before its first tick, so the time after its last belongs to the next. */
+	const int64_t tail_ns = since_ns % period_ns;
+	const uint32_t node =
+		charge_cpu(sampler, location, sampler->carried_cpu_ns, sampler->unwatched_ns, since_ns - tail_ns);
 	if (node != 0) {
 		sampler->last_cpu_node = node;
 	}
-	sampler->carried_cpu_ns = 0;
+	sampler->carried_cpu_ns = tail_ns;
 	sampler->unwatched_ns = 0;
 }
 
@@ -172,6 +179,11 @@ void cbox_sampler_stop(cbox_sampler *sampler, int64_t now_ns)
 	if (unplaced_ns >= period_of(sampler)) {
 		book_wait(sampler, cbox_paths_marker(&sampler->paths, CBOX_LITERAL("<descheduled>")), unplaced_ns);
 	}
+}
+
+bool cbox_sampler_has_profile(const cbox_sampler *sampler)
+{
+	return cbox_sampler_tree(sampler).node_count > 1;
 }
 
 cbox_tree cbox_sampler_tree(const cbox_sampler *sampler)

@@ -27,7 +27,8 @@ typedef struct {
 	int64_t unwatched_ns;	 /* and how much of that passed while ticks were skipped. */
 	int64_t carried_wait_ns; /* For the next call seen waiting. */
 	int64_t descheduled_ns;
-	uint32_t last_cpu_node; /* 0 if the last observation was of a wait. */
+	const zend_function *last_waiter; /* For comparing only. */
+	uint32_t last_cpu_node;		  /* 0 if the last observation was of a wait. */
 } cbox_sampler;
 
 typedef struct {
@@ -48,6 +49,9 @@ void cbox_sampler_observe(cbox_sampler *sampler, const cbox_tick *tick, const cb
 
 /* Settles what is still unbooked. The data stays. */
 void cbox_sampler_stop(cbox_sampler *sampler, int64_t now_ns);
+
+/* True if the tree has samples or waits. */
+bool cbox_sampler_has_profile(const cbox_sampler *sampler);
 
 /* Empty unless the sampler has run. */
 cbox_tree cbox_sampler_tree(const cbox_sampler *sampler);

@@ -1,6 +1,7 @@
 #include "ticker.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "ext/crash/witness.h"
@@ -75,6 +76,7 @@ static int64_t note_tick(cbox_ticker *ticker)
 	tick->function = NULL;
 	if (tick->frame != NULL && ((uintptr_t)tick->frame & ~(ZEND_MM_CHUNK_SIZE - 1)) == ticker->lasting_chunk) {
 		tick->function = __atomic_load_n(&tick->frame->func, __ATOMIC_RELAXED);
+		tick->caller = __atomic_load_n(&tick->frame->prev_execute_data, __ATOMIC_RELAXED);
 	}
 	ticker->state = PENDING;
 	return tick->wall_ns;
@@ -126,6 +128,26 @@ static void serve(cbox_ticker *ticker)
 	}
 }
 
+/* On PHP's own CPU the ticker would wait until PHP blocks, and never see it work. A shorter slice goes first
+ * (Linux 6.12). */
+static void ask_for_short_slices(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = {0};
+
+	/* A filter such as systemd's ~@resources would kill the process for asking. */
+	if (prctl(PR_GET_SECCOMP) == 0 && syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
+	    attributes.policy == SCHED_OTHER) {
+		attributes.runtime = 100 * CBOX_US;
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+	}
+}
+
 static void *run(void *argument)
 {
 	cbox_ticker *ticker = argument;
@@ -138,6 +160,7 @@ static void *run(void *argument)
 	const int error = timer_create(CLOCK_MONOTONIC, &event, &ticker->timer) < 0 ? errno : 0;
 
 	ticker->error = error;
+	ask_for_short_slices();
 	sem_post(&ticker->started);
 	if (error == 0) {
 		serve(ticker);

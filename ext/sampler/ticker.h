@@ -25,7 +25,8 @@ typedef struct {
 	int64_t wall_ns;
 	int64_t cpu_ns;
 	const zend_execute_data *frame;
-	const zend_function *function; /* The frame's, or NULL if that could not be read safely. */
+	const zend_function *function;	 /* The frame's, or NULL if that could not be read safely. */
+	const zend_execute_data *caller; /* Known if the function is. */
 } cbox_tick;
 
 typedef struct {

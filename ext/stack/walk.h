@@ -13,7 +13,7 @@
 #define CBOX_MAX_NAME 320
 #define CBOX_MAX_FILE 1024
 
-/* A place in the program: `frame`, or an internal function that it called and that has no usable frame. */
+/* A place in the program: `frame`, or a function that it called and that has no usable frame. */
 typedef struct {
 	const zend_execute_data *frame;
 	const zend_function *leaf;

@@ -212,7 +212,7 @@ static void close_unit(const zend_execute_data *frame, bool hands_over)
 	totals->gc_runs = gc.runs - unit->gc_runs_before;
 	totals->operation_overflow = CBOX_G(operations).overflow;
 	totals->gc_collected = gc.collected - unit->gc_collected_before;
-	if (hands_over && totals->sample_count > 0) {
+	if (hands_over && cbox_sampler_has_profile(&CBOX_G(sampler))) {
 		totals->flags |= CBOX_PROFILE_HANDED;
 	}
 
