@@ -56,7 +56,8 @@ static bool send_batch(drain *state, const queue *pending)
 	if (state->batch.count == 0) {
 		return true;
 	}
-	if (!state->sink.send(&state->sink, cbox_batch_finish(&state->batch))) {
+	if (state->sink.send(&state->sink, cbox_batch_finish(&state->batch)) != CBOX_SEND_TAKEN) {
+		cbox_fail("%s; the records that were not delivered stay pending", state->sink.problem);
 		state->sink_failed = true;
 		return false;
 	}
@@ -91,8 +92,9 @@ static void drain_spool(drain *state, cbox_spool *spool)
 
 static void drain_spools(const cbox_options *options, cbox_spools *spools)
 {
-	drain state = {.options = options, .sink = cbox_sink_stdout(), .allowance = options->max};
+	drain state = {.options = options, .allowance = options->max};
 
+	state.sink = options->given & CBOX_WITH(ACK) ? cbox_sink_acknowledged() : cbox_sink_stdout();
 	for (size_t i = 0; i < spools->count && !state.sink_failed; i++) {
 		drain_spool(&state, &spools->open[i]);
 	}

@@ -24,7 +24,8 @@ typedef struct {
 } command;
 
 static const command drain = {"a drain", cbox_command_drain,
-			      FILTERS | HISTORY | CBOX_WITH(MAX) | CBOX_WITH(STACKS) | CBOX_WITH(KEEP), 0, 0};
+			      FILTERS | HISTORY | CBOX_WITH(MAX) | CBOX_WITH(STACKS) | CBOX_WITH(KEEP) | CBOX_WITH(ACK),
+			      0, 0};
 
 static const command commands[] = {
 	{"list", cbox_command_list, FILTERS | CBOX_WITH(MAX) | CBOX_WITH(JSON), 0, 0},

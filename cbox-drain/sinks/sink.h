@@ -2,19 +2,35 @@
 #ifndef CBOX_DRAIN_SINK_H
 #define CBOX_DRAIN_SINK_H
 
-#include "spool/base.h"
+#include "core/text.h"
+
+typedef enum {
+	CBOX_SEND_TAKEN,       /* The receiver has it. */
+	CBOX_SEND_REFUSED,     /* The receiver objects to what is in it, and may take a part. */
+	CBOX_SEND_UNAVAILABLE, /* It may work later. */
+	CBOX_SEND_BROKEN,      /* It never will, in this process. */
+} cbox_outcome;
 
 typedef struct cbox_sink cbox_sink;
 
 struct cbox_sink {
-	/*
-	 * `line` is one logs request and its newline. True means that the receiver
-	 * has it. False follows a cbox_fail(), and leaves its records pending.
-	 */
-	bool (*send)(cbox_sink *sink, cbox_str line);
+	/* `line` is one request and its newline. */
+	cbox_outcome (*send)(cbox_sink *sink, cbox_str line);
+	void (*close)(cbox_sink *sink); /* May be NULL. */
+	void *state;
+
+	/* After any outcome but CBOX_SEND_TAKEN: why, for people, and the pause that the receiver asked for. */
+	char problem[512];
+	int64_t pause_ns;
 };
+
+/* Sets `problem`, and returns `outcome`. */
+cbox_outcome cbox_sink_problem(cbox_sink *sink, cbox_outcome outcome, const char *format, ...) CBOX_PRINTF(3);
 
 /* A line counts once it is written and, for a file, synced. */
 cbox_sink cbox_sink_stdout(void);
+
+/* The same, but then it waits for a line on stdin: `ok` or `reject`. */
+cbox_sink cbox_sink_acknowledged(void);
 
 #endif

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/message.h"
 #include "sinks/sink.h"
 
 /* Adds what it wrote to *written. Returns 0 or -errno. */
@@ -75,21 +74,18 @@ static int write_to_file(cbox_str line, off_t size)
 	return rc;
 }
 
-static bool send_line(cbox_sink *sink, cbox_str line)
+static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 {
 	struct stat st;
 	size_t written = 0;
 	const bool is_file = fstat(STDOUT_FILENO, &st) == 0 && S_ISREG(st.st_mode);
 	const int rc = is_file ? write_to_file(line, st.st_size) : write_all(line, &written);
 
-	(void)sink;
-	if (rc < 0) {
-		cbox_fail("cannot write to stdout: %s; the records that were not written stay pending", strerror(-rc));
-	}
-	return rc == 0;
+	return rc == 0 ? CBOX_SEND_TAKEN
+		       : cbox_sink_problem(sink, CBOX_SEND_BROKEN, "cannot write to stdout: %s", strerror(-rc));
 }
 
 cbox_sink cbox_sink_stdout(void)
 {
-	return (cbox_sink){send_line};
+	return (cbox_sink){.send = send_line};
 }
