@@ -17,6 +17,12 @@ static bool is_in(cbox_spool *spool, cbox_area area, const cbox_entry *entry)
 	return cbox_store_stat(spool, area, path.name, &st) == 0;
 }
 
+static cbox_entry marked(cbox_entry entry, bool is_rejected)
+{
+	entry.is_rejected = is_rejected;
+	return entry;
+}
+
 static bool take_room(cbox_control *control, const cbox_entry *entry)
 {
 	cbox_usage *usage = &control->ledgers[entry->kind].pending;
@@ -64,13 +70,15 @@ static int write_file(cbox_spool *spool, const cbox_record *record, const cbox_e
 int cbox_pending_add(cbox_spool *spool, const cbox_record *record)
 {
 	const cbox_entry entry = cbox_entry_of(record);
+	const cbox_entry rejected = marked(entry, true);
 	cbox_ledger *ledger = &spool->control->ledgers[record->kind];
 
 	if (spool->control_error < 0) {
 		return spool->control_error;
 	}
 	/* In the order in which a drain moves it. */
-	if (is_in(spool, CBOX_PENDING, &entry) || is_in(spool, CBOX_HISTORY, &entry)) {
+	if (is_in(spool, CBOX_PENDING, &entry) || is_in(spool, CBOX_HISTORY, &entry) ||
+	    is_in(spool, CBOX_HISTORY, &rejected)) {
 		return 0;
 	}
 
@@ -121,13 +129,14 @@ static cbox_usage *usage_of(cbox_spool *spool, cbox_area area, const cbox_entry 
 	return area == CBOX_PENDING ? &ledger->pending : &ledger->history;
 }
 
-static int move(cbox_spool *spool, const cbox_entry *entry, cbox_area from, cbox_area to)
+static int move(cbox_spool *spool, const cbox_entry *entry, cbox_area from, cbox_area to, bool as_rejected)
 {
+	const cbox_entry moved = marked(*entry, as_rejected);
 	cbox_path old_path;
 	cbox_path new_path;
 
 	cbox_entry_path(&old_path, from, entry);
-	cbox_entry_path(&new_path, to, entry);
+	cbox_entry_path(&new_path, to, &moved);
 
 	/* History ages a record from its delivery. */
 	utimensat(spool->fd, old_path.path, NULL, AT_SYMLINK_NOFOLLOW);
@@ -141,7 +150,7 @@ static int move(cbox_spool *spool, const cbox_entry *entry, cbox_area from, cbox
 
 int cbox_pending_deliver(cbox_spool *spool, const cbox_entry *entry)
 {
-	const int rc = move(spool, entry, CBOX_PENDING, CBOX_HISTORY);
+	const int rc = move(spool, entry, CBOX_PENDING, CBOX_HISTORY, false);
 	cbox_path path;
 
 	if (rc != -ENOSPC && rc != -EDQUOT) {
@@ -159,9 +168,14 @@ int cbox_pending_deliver(cbox_spool *spool, const cbox_entry *entry)
 	return 0;
 }
 
+int cbox_pending_reject(cbox_spool *spool, const cbox_entry *entry)
+{
+	return move(spool, entry, CBOX_PENDING, CBOX_HISTORY, true);
+}
+
 int cbox_pending_requeue(cbox_spool *spool, const cbox_entry *entry)
 {
-	return move(spool, entry, CBOX_HISTORY, CBOX_PENDING);
+	return move(spool, entry, CBOX_HISTORY, CBOX_PENDING, false);
 }
 
 /* The record's id is stored before the record is made, so a drain that dies here repeats it and counts nothing twice.

@@ -23,7 +23,10 @@ void cbox_pending_unlock(cbox_spool *spool);
 /* Under the lock: moves a record that has been read, and has reached its receiver, to history. */
 CBOX_MUST_CHECK int cbox_pending_deliver(cbox_spool *spool, const cbox_entry *entry);
 
-/* Under the lock: moves a record that has been read from history back. The bounds do not refuse it. */
+/* Under the lock: moves a record that its receiver will not take to history, marked as rejected. */
+CBOX_MUST_CHECK int cbox_pending_reject(cbox_spool *spool, const cbox_entry *entry);
+
+/* Under the lock: moves a record that has been read from history back, unmarked. The bounds do not refuse it. */
 CBOX_MUST_CHECK int cbox_pending_requeue(cbox_spool *spool, const cbox_entry *entry);
 
 /* Under the lock: turns the drops counted since the last call into `dropped` records. */

@@ -10,10 +10,11 @@
 
 #include "file.h"
 
-/* <time>-<id>.<kind>, so that names sort oldest first. */
+/* <time>-<id>.<kind>[.rejected], so that names sort oldest first. */
 #define TIME_DIGITS 20
 #define ID_AT (TIME_DIGITS + 1)
 #define KIND_AT (ID_AT + 2 * CBOX_ID_SIZE + 1)
+#define REJECTED ".rejected"
 
 void cbox_path_of(cbox_path *out, cbox_area area, const char *name)
 {
@@ -28,11 +29,11 @@ void cbox_path_of(cbox_path *out, cbox_area area, const char *name)
 void cbox_entry_path(cbox_path *out, cbox_area area, const cbox_entry *entry)
 {
 	char id[2 * CBOX_ID_SIZE + 1];
-	char name[KIND_AT + 16];
+	char name[KIND_AT + 16 + sizeof(REJECTED)];
 
 	cbox_hex_encode(id, entry->id, CBOX_ID_SIZE);
-	(void)snprintf(name, sizeof(name), "%0*" PRIu64 "-%s.%s", TIME_DIGITS, entry->time_ns, id,
-		       cbox_kind_name(entry->kind));
+	(void)snprintf(name, sizeof(name), "%0*" PRIu64 "-%s.%s%s", TIME_DIGITS, entry->time_ns, id,
+		       cbox_kind_name(entry->kind), entry->is_rejected ? REJECTED : "");
 	cbox_path_of(out, area, name);
 }
 
@@ -55,9 +56,18 @@ bool cbox_entry_parse(const char *name, cbox_entry *out)
 		return false;
 	}
 
+	const char *suffix = strchrnul(name + KIND_AT, '.');
+	char kind[16] = "";
+
+	memcpy(kind, name + KIND_AT, CBOX_MIN((size_t)(suffix - name - KIND_AT), sizeof(kind) - 1));
 	errno = 0;
-	*out = (cbox_entry){.time_ns = strtoull(name, NULL, 10), .kind = (uint16_t)cbox_kind_parse(name + KIND_AT)};
-	return errno == 0 && out->kind != CBOX_KIND_ANY && strcmp(name + KIND_AT, cbox_kind_name(out->kind)) == 0 &&
+	*out = (cbox_entry){
+		.time_ns = strtoull(name, NULL, 10),
+		.kind = (uint16_t)cbox_kind_parse(kind),
+		.is_rejected = strcmp(suffix, REJECTED) == 0,
+	};
+	return errno == 0 && out->kind != CBOX_KIND_ANY && strcmp(kind, cbox_kind_name(out->kind)) == 0 &&
+	       (suffix[0] == '\0' || out->is_rejected) &&
 	       cbox_hex_decode(out->id, CBOX_ID_SIZE, (cbox_str){name + ID_AT, (size_t)2 * CBOX_ID_SIZE});
 }
 

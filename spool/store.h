@@ -13,6 +13,7 @@ typedef struct {
 	uint8_t id[CBOX_ID_SIZE];
 	uint32_t size; /* 0 until the file has been read. */
 	uint16_t kind;
+	bool is_rejected; /* It went to history because a receiver would not take it. */
 } cbox_entry;
 
 typedef struct {

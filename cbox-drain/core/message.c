@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/progress.h"
+
 static bool failed;
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
@@ -14,6 +16,7 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
 	cbox_text_puts(&line, "cbox-drain: ");
 	cbox_text_add_printable(&line, cbox_text_str(&raw));
 	cbox_text_puts(&line, "\n");
+	cbox_progress_clear();
 	(void)fwrite(line.bytes, 1, line.size, stderr);
 	cbox_text_free(&raw);
 	cbox_text_free(&line);
