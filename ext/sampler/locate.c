@@ -40,8 +40,7 @@ static bool is_lasting_function(const zend_function *function, uint8_t type)
 
 	return cbox_call_describe_sigsafe(function, peek, &call) && function->type == type && call.name != NULL &&
 	       !(function->common.fn_flags & (ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_CLOSURE)) &&
-	       cbox_call_name_sigsafe(&call, peek, buffer, &text) &&
-	       cbox_call_file_sigsafe(&call, peek, buffer, &text) && ZSTR_IS_INTERNED(call.name);
+	       cbox_call_name_sigsafe(&call, peek, buffer, &text) && cbox_call_file_sigsafe(&call, peek, buffer, &text);
 }
 
 #if PHP_VERSION_ID >= 80400
@@ -126,8 +125,7 @@ cbox_location cbox_locate(const zend_execute_data *now, const cbox_tick *tick)
 		found.in_call = is_internal(frame);
 		found.tick.frame = frame;
 	} else {
-		/* The tick's frame has returned. If its function cannot be named, its caller is the nearest thing left.
-		 */
+		/* The tick's frame has returned, so its caller is the nearest one left. */
 		found.tick.frame = returned == NULL && is_at_entry(now) ? now->prev_execute_data : now;
 		name_returned_function(&found.tick, tick);
 	}

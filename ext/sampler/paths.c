@@ -62,9 +62,13 @@ static uint64_t mix(uint64_t key, uint64_t word)
 }
 
 /* An address alone would not do: the strings of eval'd code and included files are freed and their memory reused. */
-static uint64_t mix_string(uint64_t key, zend_string *string)
+static uint64_t mix_string(uint64_t key, const zend_string *string)
 {
-	return mix(mix(key, (uintptr_t)string), string != NULL ? zend_string_hash_val(string) : 0);
+	if (string == NULL) {
+		return mix(key, 0);
+	}
+	return mix(mix(key, (uintptr_t)string),
+		   ZSTR_H(string) != 0 ? ZSTR_H(string) : zend_hash_func(ZSTR_VAL(string), ZSTR_LEN(string)));
 }
 
 static uint32_t frame_of(cbox_paths *paths, const cbox_call *call)
