@@ -91,7 +91,8 @@ final class StacksTest extends SamplerCase
     public function testUserAndInternalFunctionsKeepTheirShares(?string $jit): void
     {
         $profile = $this->profile('
-            function compute() { spin(1000000); }
+            function compute() { spin(mt_rand(500000, 1500000)); }
+            mt_srand(1); // A loop of one length can keep step with the ticks.
             function digest($text) { return md5($text); }
             $text = str_repeat("x", 2 << 20);
             profile(function () use ($text) {
