@@ -19,19 +19,6 @@ static const cbox_item *load_newest(cbox_catalog *catalog, const cbox_filter *fi
 	return NULL;
 }
 
-static const cbox_item *load_named(cbox_catalog *catalog, const char *id, const cbox_filter *filter,
-				   cbox_record *record)
-{
-	cbox_item *item = cbox_catalog_find(catalog, id);
-
-	if (item != NULL && !cbox_catalog_load(catalog, item, filter, record)) {
-		cbox_fail("record %s %s", id,
-			  item->is_unusable ? "cannot be read" : "does not match the options given");
-		return NULL;
-	}
-	return item;
-}
-
 void cbox_command_show(const cbox_options *options, cbox_spools *spools)
 {
 	cbox_catalog catalog;
@@ -39,8 +26,9 @@ void cbox_command_show(const cbox_options *options, cbox_spools *spools)
 	cbox_text out = {0};
 
 	cbox_catalog_open(&catalog, spools);
-	const cbox_item *item = options->id_count > 0 ? load_named(&catalog, options->ids[0], &options->filter, &record)
-						      : load_newest(&catalog, &options->filter, &record);
+	const cbox_item *item = options->id_count > 0
+					? cbox_catalog_load_named(&catalog, options->ids[0], &options->filter, &record)
+					: load_newest(&catalog, &options->filter, &record);
 
 	if (item != NULL && options->given & CBOX_WITH(JSON)) {
 		cbox_view_json(&out, cbox_view_details(&record, item->area), JSON_INDENT(2));

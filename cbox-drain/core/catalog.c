@@ -113,6 +113,19 @@ cbox_item *cbox_catalog_find(const cbox_catalog *catalog, const char *prefix)
 	return matches == 1 ? found : NULL;
 }
 
+const cbox_item *cbox_catalog_load_named(cbox_catalog *catalog, const char *id, const cbox_filter *filter,
+					 cbox_record *record)
+{
+	cbox_item *item = cbox_catalog_find(catalog, id);
+
+	if (item != NULL && !cbox_catalog_load(catalog, item, filter, record)) {
+		cbox_fail("record %s %s", id,
+			  item->is_unusable ? "cannot be read" : "does not match the options given");
+		return NULL;
+	}
+	return item;
+}
+
 void cbox_catalog_report(const cbox_catalog *catalog, void (*say)(const char *format, ...), const char *what)
 {
 	const cbox_text *places = &catalog->spools->places;

@@ -33,6 +33,10 @@ CBOX_MUST_CHECK bool cbox_catalog_load(cbox_catalog *catalog, cbox_item *item, c
 /* The one item whose id starts with `prefix`, in any letter case. Otherwise NULL, after cbox_fail(). */
 cbox_item *cbox_catalog_find(const cbox_catalog *catalog, const char *prefix);
 
+/* Finds and loads a record, or returns NULL after cbox_fail(). */
+const cbox_item *cbox_catalog_load_named(cbox_catalog *catalog, const char *id, const cbox_filter *filter,
+					 cbox_record *record);
+
 /* Passes "<what> for uid <uid> in <directories>" to cbox_note() or cbox_fail(). */
 void cbox_catalog_report(const cbox_catalog *catalog, void (*say)(const char *format, ...), const char *what);
 

@@ -35,6 +35,11 @@ typedef enum {
 /* A member of a set of options: CBOX_WITH(DIR) | CBOX_WITH(KIND). */
 #define CBOX_WITH(name) (1U << CBOX_OPTION_##name)
 
+/* The options that fill `filter`. */
+#define CBOX_FILTER_OPTIONS \
+	(CBOX_WITH(KIND) | CBOX_WITH(SERVICE) | CBOX_WITH(ROOT) | CBOX_WITH(NAME) | CBOX_WITH(TRACE_ID) | \
+	 CBOX_WITH(SINCE) | CBOX_WITH(UNTIL))
+
 typedef struct {
 	unsigned given; /* A set. An option without a value is nothing more. */
 	const char *dir;

@@ -9,6 +9,7 @@
 #include "core/message.h"
 #include "views/format.h"
 
+#define PRINT_BYTES (64 << 10)
 #define ID_DIGITS 12
 #define SERVICE_COLUMNS 14
 #define ROW_NAME_BYTES 120
@@ -21,6 +22,13 @@ void cbox_view_print(cbox_text *out)
 		cbox_fail("cannot write to stdout: %s", strerror(errno));
 	}
 	out->size = 0;
+}
+
+void cbox_view_print_if_full(cbox_text *out)
+{
+	if (out->size >= PRINT_BYTES) {
+		cbox_view_print(out);
+	}
 }
 
 static void add_profile_gist(cbox_text *out, const cbox_record *record)

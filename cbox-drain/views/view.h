@@ -7,6 +7,9 @@
 /* Writes `out` to stdout and empties it. */
 void cbox_view_print(cbox_text *out);
 
+/* The same, once there is enough to be worth a system call. */
+void cbox_view_print_if_full(cbox_text *out);
+
 /* For people. */
 void cbox_view_heading_row(cbox_text *out);
 void cbox_view_row(cbox_text *out, const cbox_record *record, cbox_area area);
