@@ -9,6 +9,7 @@
 #include "ext/process/thread.h"
 
 #define RAMP_INTERVAL_NS (10 * CBOX_MS)
+#define STEADY_TICKS 8
 #define STACK_BYTES ((size_t)512 * 1024)
 
 enum { IDLE, PENDING, BACKED_OFF };
@@ -28,18 +29,25 @@ static int64_t wanted_interval(const cbox_ticker *ticker, int64_t origin_ns, int
 }
 
 /* Always on the unit's own grid: a tick timed from the end of a sleep would keep landing in the same place. */
+static int64_t next_tick(int64_t origin_ns, int64_t interval_ns, int64_t now_ns)
+{
+	return interval_ns > 0 ? origin_ns + (CBOX_MAX(now_ns - origin_ns, 0) / interval_ns + 1) * interval_ns : 0;
+}
+
+static void set_timer(timer_t timer, int64_t first_ns, int64_t interval_ns)
+{
+	const struct itimerspec when = {.it_value = cbox_timespec(first_ns), .it_interval = cbox_timespec(interval_ns)};
+
+	timer_settime(timer, TIMER_ABSTIME, &when, NULL);
+}
+
 static void arm(cbox_ticker *ticker, int64_t now_ns)
 {
 	const int64_t origin_ns = ticker->origin_ns;
 	const int64_t interval_ns = wanted_interval(ticker, origin_ns, now_ns);
-	struct itimerspec when = {.it_interval = cbox_timespec(interval_ns)};
 
-	if (interval_ns > 0) {
-		when.it_value =
-			cbox_timespec(origin_ns + (CBOX_MAX(now_ns - origin_ns, 0) / interval_ns + 1) * interval_ns);
-	}
 	ticker->armed_interval_ns = interval_ns;
-	timer_settime(ticker->timer, TIMER_ABSTIME, &when, NULL);
+	set_timer(ticker->timers[0], next_tick(origin_ns, interval_ns, now_ns), interval_ns);
 }
 
 /*
@@ -58,13 +66,42 @@ static void arm_from_ticker(cbox_ticker *ticker)
 {
 	uint32_t generation;
 
+	if (ticker->is_paired) {
+		ticker->is_paired = false;
+		set_timer(ticker->timers[1], 0, 0);
+	}
+	ticker->steady_ticks = 0;
 	do {
 		generation = ticker->generation;
 		arm(ticker, cbox_clock_ns(CLOCK_MONOTONIC));
 	} while (generation != ticker->generation);
 }
 
-/* Returns the time. The clocks are read in the opposite order to the sampler's, so that skew never looks like waiting.
+/*
+ * A periodic timer is set again as its signal is taken. If it is then the next
+ * to expire, the kernel reprograms the hardware, which in a VM is a third of a
+ * tick's cost. So at a steady fast pace two timers take turns, and neither ever is.
+ */
+static void pair_timers(cbox_ticker *ticker, int64_t now_ns)
+{
+	const uint32_t generation = ticker->generation;
+	const int64_t origin_ns = ticker->origin_ns;
+	const int64_t interval_ns = wanted_interval(ticker, origin_ns, now_ns);
+	const int64_t first_ns = next_tick(origin_ns, interval_ns, now_ns);
+
+	if (interval_ns == 0 || interval_ns >= RAMP_INTERVAL_NS) {
+		return;
+	}
+	ticker->is_paired = true;
+	ticker->paired_generation = generation;
+	set_timer(ticker->timers[0], first_ns, 2 * interval_ns);
+	set_timer(ticker->timers[1], first_ns + interval_ns, 2 * interval_ns);
+	if (generation != ticker->generation) {
+		arm_from_ticker(ticker);
+	}
+}
+
+/* Returns the time. The clocks are read in the opposite order to the sampler's, so that skew never looks like a wait.
  */
 static int64_t note_tick(cbox_ticker *ticker)
 {
@@ -82,12 +119,16 @@ static int64_t note_tick(cbox_ticker *ticker)
 	return tick->wall_ns;
 }
 
-static void on_timer(cbox_ticker *ticker)
+static void on_timer(cbox_ticker *ticker, bool is_second)
 {
 	int state = PENDING;
 	int64_t now_ns;
 
-	if (ticker->origin_ns == 0) {
+	/* PHP's thread has set the first timer anew. It leaves the second to us. */
+	if (ticker->is_paired && ticker->paired_generation != ticker->generation) {
+		arm_from_ticker(ticker);
+	}
+	if (ticker->origin_ns == 0 || (is_second && !ticker->is_paired)) {
 		return;
 	}
 
@@ -104,6 +145,8 @@ static void on_timer(cbox_ticker *ticker)
 
 	if (wanted_interval(ticker, ticker->origin_ns, now_ns) != ticker->armed_interval_ns) {
 		arm_from_ticker(ticker);
+	} else if (!ticker->is_paired && ++ticker->steady_ticks >= STEADY_TICKS) {
+		pair_timers(ticker, now_ns);
 	}
 	cbox_witness_on_tick(ticker, now_ns);
 }
@@ -119,11 +162,13 @@ static void serve(cbox_ticker *ticker)
 		if (sigwaitinfo(&signals, &info) < 0) {
 			continue;
 		}
-		if (info.si_code != SI_TIMER || info.si_value.sival_ptr != ticker) {
+
+		const timer_t *timer = info.si_code == SI_TIMER ? info.si_value.sival_ptr : NULL;
+		if (timer != &ticker->timers[0] && timer != &ticker->timers[1]) {
 			/* Sent to the process: the program uses this signal too. */
 			pthread_kill(ticker->php_thread, CBOX_TICK_SIGNAL);
 		} else if (!ticker->quit) {
-			on_timer(ticker);
+			on_timer(ticker, timer == &ticker->timers[1]);
 		}
 	}
 }
@@ -148,6 +193,25 @@ static void ask_for_short_slices(void)
 	}
 }
 
+static int create_timers(cbox_ticker *ticker)
+{
+	struct sigevent event = cbox_thread_event_sigsafe(ticker->thread_id, CBOX_TICK_SIGNAL);
+
+	for (size_t i = 0; i < CBOX_COUNT(ticker->timers); i++) {
+		event.sigev_value.sival_ptr = &ticker->timers[i];
+		if (timer_create(CLOCK_MONOTONIC, &event, &ticker->timers[i]) < 0) {
+			const int error = errno;
+
+			while (i > 0) {
+				timer_delete(ticker->timers[--i]);
+			}
+			return error;
+		}
+	}
+	ticker->is_paired = false;
+	return 0;
+}
+
 static void *run(void *argument)
 {
 	cbox_ticker *ticker = argument;
@@ -155,10 +219,7 @@ static void *run(void *argument)
 	ticker->thread_id = cbox_thread_id_sigsafe();
 	pthread_setname_np(pthread_self(), "cbox-ticker");
 
-	struct sigevent event = cbox_thread_event_sigsafe(ticker->thread_id, CBOX_TICK_SIGNAL);
-	event.sigev_value.sival_ptr = ticker;
-	const int error = timer_create(CLOCK_MONOTONIC, &event, &ticker->timer) < 0 ? errno : 0;
-
+	const int error = create_timers(ticker);
 	ticker->error = error;
 	ask_for_short_slices();
 	sem_post(&ticker->started);
@@ -261,15 +322,14 @@ void cbox_ticker_acknowledge(cbox_ticker *ticker)
 
 void cbox_ticker_stop(cbox_ticker *ticker)
 {
-	/* The timer wakes it: unlike a signal that is sent, a timer's cannot be refused for a full queue. */
-	const struct itimerspec at_once = {.it_value = {.tv_nsec = 1}};
-
 	if (ticker->running) {
 		ticker->running = false;
 		ticker->quit = true;
-		timer_settime(ticker->timer, TIMER_ABSTIME, &at_once, NULL);
+		/* A timer wakes it: unlike a signal that is sent, a timer's cannot be refused for a full queue. */
+		set_timer(ticker->timers[0], 1, 0);
 		join_thread(ticker);
-		timer_delete(ticker->timer);
+		timer_delete(ticker->timers[0]);
+		timer_delete(ticker->timers[1]);
 	}
 }
 

@@ -47,8 +47,13 @@ typedef struct {
 	_Atomic bool quit;
 	pthread_t thread;
 	pid_t thread_id;
-	timer_t timer;
+	timer_t timers[2];
 	sem_t started;
+
+	/* The ticker's own. */
+	bool is_paired; /* The timers take turns. */
+	uint32_t paired_generation;
+	uint32_t steady_ticks;
 
 	pthread_t php_thread;
 	clockid_t php_clock;
