@@ -19,6 +19,7 @@ $benchmarks = [
     'fpm' => Benchmarks\Fpm::run(...),
     'loading' => Benchmarks\Loading::run(...),
     'calls' => Benchmarks\Calls::run(...),
+    'operations' => Benchmarks\Operations::run(...),
     'start' => Benchmarks\Start::run(...),
     'memory' => Benchmarks\Memory::run(...),
     'drain' => Benchmarks\Drain::run(...),
