@@ -1,0 +1,1 @@
+mod examples/ini/cbox_telemetry.ini
