@@ -23,18 +23,9 @@ zval *cbox_invocation_argument(const cbox_invocation *call, uint32_t number, uin
 
 static cbox_operation *time_with_phases(cbox_invocation *call)
 {
-	cbox_operations *state = &CBOX_G(operations);
-	const zend_execute_data *outer_frame = state->frame;
-	const cbox_op outer_op = state->frame_op;
-
-	state->frame = call->frame;
-	state->frame_op = call->op;
 	cbox_operation *totals = cbox_operation_run(call->op, cbox_invocation_proceed, call);
-	cbox_transports_let_go();
 
-	/* An outer call in another fiber may be over by now, and its frame reused. */
-	state->frame = state->flight_count > 0 ? outer_frame : NULL;
-	state->frame_op = outer_op;
+	cbox_transports_let_go();
 	return totals;
 }
 

@@ -4,17 +4,17 @@
 
 #define CURLE_COULDNT_RESOLVE_HOST 6
 #define CURLE_COULDNT_CONNECT 7
+#define CURLE_OPERATION_TIMEDOUT 28
 
-typedef enum { TOTAL, NAMELOOKUP, CONNECT, APPCONNECT, NUM_CONNECTS, REDIRECTS, REQUEST_SIZE, INFO_END } info;
+typedef enum { TOTAL, NAMELOOKUP, CONNECT, APPCONNECT, NUM_CONNECTS, REDIRECTS, PEER_PORT, INFO_END } info;
 
 static const char *const constants[INFO_END] = {
 	[TOTAL] = "CURLINFO_TOTAL_TIME_T",	  [NAMELOOKUP] = "CURLINFO_NAMELOOKUP_TIME_T",
 	[CONNECT] = "CURLINFO_CONNECT_TIME_T",	  [APPCONNECT] = "CURLINFO_APPCONNECT_TIME_T",
 	[NUM_CONNECTS] = "CURLINFO_NUM_CONNECTS", [REDIRECTS] = "CURLINFO_REDIRECT_COUNT",
-	[REQUEST_SIZE] = "CURLINFO_REQUEST_SIZE",
+	[PEER_PORT] = "CURLINFO_PRIMARY_PORT",
 };
 
-/* Copies, since a pool's disable_functions frees the functions later. */
 static struct {
 	const zend_class_entry *handle_class; /* NULL unless all the rest was found. */
 	zend_function getinfo;
@@ -22,19 +22,25 @@ static struct {
 	zend_long options[INFO_END];
 } curl;
 
-static bool copy_function(const char *name, zend_function *out)
+/* From the extension's own list, which disable_functions leaves alone. */
+static bool find_function(const char *name, zend_function *out)
 {
-	const zend_function *function = zend_hash_str_find_ptr(CG(function_table), name, strlen(name));
+	const zend_module_entry *module = zend_hash_str_find_ptr(&module_registry, ZEND_STRL("curl"));
 
-	if (function != NULL) {
-		out->internal_function = function->internal_function;
+	for (const zend_function_entry *entry = module != NULL ? module->functions : NULL;
+	     entry != NULL && entry->fname != NULL; entry++) {
+		if (strcmp(entry->fname, name) == 0) {
+			out->internal_function =
+				(zend_internal_function){.type = ZEND_INTERNAL_FUNCTION, .handler = entry->handler};
+			return true;
+		}
 	}
-	return function != NULL;
+	return false;
 }
 
 void cbox_curl_info_find(void)
 {
-	bool found = copy_function("curl_getinfo", &curl.getinfo) && copy_function("curl_errno", &curl.last_error);
+	bool found = find_function("curl_getinfo", &curl.getinfo) && find_function("curl_errno", &curl.last_error);
 
 	for (info each = 0; found && each < INFO_END; each++) {
 		const zend_constant *constant =
@@ -83,33 +89,37 @@ int64_t cbox_curl_total_ns(zend_object *handle)
 }
 
 /* cURL marks only the phases that it completed. The error says in which one the rest of the time went. */
-static void add_phases_of_failure(zend_object *handle, cbox_operation *totals)
+void cbox_curl_add_failure(zend_object *handle, cbox_operation *totals, int64_t total_ns, bool can_queue)
 {
 	const zend_long error = ask(&curl.last_error, handle, NULL);
 
-	if (error == 0 || get(handle, REQUEST_SIZE) > 0) {
+	if (error == 0) {
 		return;
 	}
 
 	const int64_t resolved_ns = get(handle, NAMELOOKUP) * CBOX_US;
-	if (error == CURLE_COULDNT_RESOLVE_HOST) {
-		cbox_operation_add_phase(totals, CBOX_PHASE_DNS, cbox_curl_total_ns(handle));
-	} else if (resolved_ns > 0) {
-		cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
-		if (error == CURLE_COULDNT_CONNECT) {
-			cbox_operation_add_phase(totals, CBOX_PHASE_TCP, cbox_curl_total_ns(handle) - resolved_ns);
+	const bool timed_out = error == CURLE_OPERATION_TIMEDOUT;
+
+	if (get(handle, PEER_PORT) > 0) {
+		/* Some versions mark the connection only once its handshake has succeeded. */
+		if (get(handle, NUM_CONNECTS) > 0) {
+			cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
 		}
+	} else if (error == CURLE_COULDNT_RESOLVE_HOST || (timed_out && resolved_ns == 0 && !can_queue)) {
+		cbox_operation_add_phase(totals, CBOX_PHASE_DNS, total_ns);
+	} else if (resolved_ns > 0 && (error == CURLE_COULDNT_CONNECT || timed_out)) {
+		cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
+		cbox_operation_add_phase(totals, CBOX_PHASE_TCP, total_ns - resolved_ns);
 	}
 }
 
-void cbox_curl_add_phases(zend_object *handle, cbox_operation *totals)
+bool cbox_curl_add_phases(zend_object *handle, cbox_operation *totals)
 {
 	const zend_long connects = get(handle, NUM_CONNECTS);
 	const int64_t connected_ns = connects > 0 ? get(handle, CONNECT) * CBOX_US : 0;
 
 	if (connected_ns == 0) {
-		add_phases_of_failure(handle, totals);
-		return;
+		return false;
 	}
 
 	/* Each mark is the time from the start, summed over redirects. */
@@ -122,4 +132,5 @@ void cbox_curl_add_phases(zend_object *handle, cbox_operation *totals)
 	if (secured_ns > 0 && (connects == 1 || get(handle, REDIRECTS) == 0)) {
 		cbox_operation_add_phase(totals, CBOX_PHASE_TLS, secured_ns - connected_ns);
 	}
+	return true;
 }

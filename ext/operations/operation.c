@@ -73,10 +73,11 @@ static void name_innermost(const cbox_operations *state)
 static cbox_flight take_off(cbox_op op, int64_t now_ns)
 {
 	cbox_operations *state = &CBOX_G(operations);
-	const cbox_flight flight = {++state->serial, now_ns, op};
+	const cbox_flight flight = {++state->serial, now_ns, EG(current_execute_data), op};
 
 	if (state->flight_count == CBOX_MAX_IN_FLIGHT) {
 		state->overflow += CBOX_G(unit).handle != 0;
+		state->unlisted = flight;
 	} else {
 		state->flights[state->flight_count++] = flight;
 		name_innermost(state);
@@ -95,7 +96,27 @@ static void land(uint64_t serial)
 		}
 	}
 	state->flight_count = kept;
+	if (state->unlisted.serial == serial) {
+		state->unlisted.frame = NULL;
+	}
 	name_innermost(state);
+}
+
+/* By its frame, since the newest call may be another fiber's. */
+cbox_op cbox_operation_current(void)
+{
+	const cbox_operations *state = &CBOX_G(operations);
+	const zend_execute_data *frame = EG(current_execute_data);
+
+	if (frame == NULL) {
+		return CBOX_OP_END;
+	}
+	for (uint32_t i = 0; i < state->flight_count; i++) {
+		if (state->flights[i].frame == frame) {
+			return state->flights[i].op;
+		}
+	}
+	return state->unlisted.frame == frame ? state->unlisted.op : CBOX_OP_END;
 }
 
 /* False after a fatal error, which the caller passes on with zend_bailout(). */
@@ -123,7 +144,8 @@ cbox_operation *cbox_operation_run(cbox_op op, void (*call)(void *), void *argum
 	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 	cbox_operation *totals = unit == CBOX_G(unit).handle ? cbox_operation_totals(op) : NULL;
 
-	cbox_operation_count(totals, now_ns - flight.began_ns);
+	CBOX_G(operations).last_ns = now_ns - flight.began_ns;
+	cbox_operation_count(totals, CBOX_G(operations).last_ns);
 	cbox_operation_crumb(CBOX_CRUMB_OP_END, op, now_ns);
 	land(flight.serial);
 	if (!returned) {
@@ -176,7 +198,7 @@ void cbox_operations_end_request(void)
 	cbox_operations *state = &CBOX_G(operations);
 
 	cbox_operations_begin_unit();
-	state->frame = NULL;
+	state->unlisted.frame = NULL;
 	if (state->flight_count > 0) {
 		state->flight_count = 0;
 		name_innermost(state);

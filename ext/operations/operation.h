@@ -11,6 +11,7 @@
 typedef struct {
 	uint64_t serial;
 	int64_t began_ns;
+	const zend_execute_data *frame; /* Only ever compared. */
 	cbox_op op;
 } cbox_flight;
 
@@ -26,14 +27,11 @@ typedef struct {
 	cbox_flight flights[CBOX_MAX_IN_FLIGHT];
 	uint32_t flight_count;
 	uint64_t serial;
-
-	/* The wrapped call last entered, to which a connect made from its frame belongs. */
-	const zend_execute_data *frame;
-	cbox_op frame_op;
+	cbox_flight unlisted; /* The newest call that `flights` had no room for. */
+	int64_t last_ns;      /* How long the call that ended last took. */
 
 	HashTable transfers; /* See curl.c. */
 	bool has_transfers;
-	uint32_t multi_runs;
 } cbox_operations;
 
 cbox_group cbox_operation_group(cbox_op op);
@@ -48,6 +46,9 @@ cbox_operation *cbox_operation_run(cbox_op op, void (*call)(void *), void *argum
 
 /* The same, but it only names the operation as in flight. */
 void cbox_operation_wait(cbox_op op, void (*call)(void *), void *argument);
+
+/* The operation that the running function is in the middle of, or CBOX_OP_END. */
+cbox_op cbox_operation_current(void);
 
 /* The open unit's totals for `op`, made if need be. NULL if no unit is open. */
 cbox_operation *cbox_operation_totals(cbox_op op);

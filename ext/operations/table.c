@@ -35,6 +35,7 @@ static const row rows[] = {
 	{"RedisCluster::__construct", CBOX_OP_REDIS_CONNECT, cbox_time_constructor},
 
 	{"curl_exec", CBOX_OP_CURL_EXEC, cbox_curl_exec},
+	{"curl_multi_init", CBOX_OP_CURL_MULTI, cbox_curl_multi_init},
 	{"curl_multi_add_handle", CBOX_OP_CURL_MULTI, cbox_curl_multi_add},
 	{"curl_multi_exec", CBOX_OP_CURL_MULTI, cbox_curl_multi_exec},
 	{"curl_multi_select", CBOX_OP_CURL_MULTI, cbox_curl_multi_select},

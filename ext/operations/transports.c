@@ -37,7 +37,7 @@ static void pass_on(request *asked)
 
 static bool is_in_wrapped_call(void)
 {
-	return CBOX_G(operations).frame != NULL && CBOX_G(operations).frame == EG(current_execute_data);
+	return cbox_operation_current() != CBOX_OP_END;
 }
 
 /*
@@ -54,7 +54,7 @@ static cbox_op current_op(void)
 	cbox_op op = CBOX_OP_STREAM_CONNECT;
 
 	if (is_in_wrapped_call()) {
-		return CBOX_G(operations).frame_op;
+		return cbox_operation_current();
 	}
 	if (module != NULL && strcmp(module->name, "redis") == 0) {
 		op = CBOX_OP_REDIS_CONNECT;
@@ -78,6 +78,11 @@ static void measure_connect(void *argument)
 
 	const int64_t all_ns = cbox_clock_ns(CLOCK_MONOTONIC) - began_ns;
 	const cbox_lookups after = cbox_resolver_read();
+	const int64_t crypto_ns = CBOX_G(streams).crypto_ns - crypto_before_ns;
+
+	/* This may be an error handler's connect, inside another. Its phases are not that one's too. */
+	CBOX_G(streams).lookups = before;
+	CBOX_G(streams).crypto_ns = crypto_before_ns;
 	if (after.calls == before.calls || unit != CBOX_G(unit).handle) {
 		return;
 	}
@@ -88,20 +93,22 @@ static void measure_connect(void *argument)
 	cbox_operation_add_phase(totals, CBOX_PHASE_DNS, dns_ns);
 	/* An asynchronous connect returns before TCP is done. */
 	if (after.failures == before.failures && parameters->op == STREAM_XPORT_OP_CONNECT) {
-		cbox_operation_add_phase(totals, CBOX_PHASE_TCP,
-					 all_ns - dns_ns - (CBOX_G(streams).crypto_ns - crypto_before_ns));
+		cbox_operation_add_phase(totals, CBOX_PHASE_TCP, all_ns - dns_ns - crypto_ns);
 	}
 }
 
 static void measure_crypto(request *asked)
 {
+	const zend_long unit = CBOX_G(unit).handle;
 	const int64_t began_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 
 	pass_on(asked);
 
 	const int64_t crypto_ns = cbox_clock_ns(CLOCK_MONOTONIC) - began_ns;
 	CBOX_G(streams).crypto_ns += crypto_ns;
-	cbox_operation_add_phase(cbox_operation_totals(asked->op), CBOX_PHASE_TLS, crypto_ns);
+	if (unit == CBOX_G(unit).handle) {
+		cbox_operation_add_phase(cbox_operation_totals(asked->op), CBOX_PHASE_TLS, crypto_ns);
+	}
 }
 
 static bool is_connect(int option, const php_stream_xport_param *parameters)
