@@ -21,10 +21,12 @@ void cbox_exam_begin(cbox_exam *exam, const char *dir)
 {
 	*exam = (cbox_exam){.dir = dir, .live_pids = json_object(), .findings.by_message = json_object()};
 	cbox_base_resolve(exam->base, dir);
+	exam->process_count = cbox_php_processes_read(&exam->processes);
 }
 
 void cbox_exam_end(cbox_exam *exam)
 {
+	free(exam->processes);
 	json_decref(exam->live_pids);
 	json_decref(exam->findings.by_message);
 }

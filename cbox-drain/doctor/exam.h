@@ -3,6 +3,7 @@
 #define CBOX_DRAIN_EXAM_H
 
 #include "doctor/findings.h"
+#include "doctor/proc.h"
 
 typedef struct {
 	const char *dir;      /* --dir, or NULL. */
@@ -10,6 +11,9 @@ typedef struct {
 	bool base_is_usable;  /* By the calling user. */
 	json_t *live_pids;    /* The keys are the pids, in their own namespaces, of the processes with a slot here. */
 	bool has_seen_writer; /* Of any user. */
+	/* Read before the slots, so that a worker that starts in between is not taken for one with no slot. */
+	cbox_php_process *processes;
+	size_t process_count;
 	cbox_findings findings;
 } cbox_exam;
 

@@ -1,5 +1,6 @@
 #include "doctor/proc.h"
 
+#include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,6 +131,26 @@ bool cbox_php_process_read(pid_t pid, cbox_php_process *out)
 
 	/* Read last: a process that has ended meanwhile has no command line. */
 	return read_lines(pid, "cmdline", take_title, out) > 0 && (!is_apache || out->is_server);
+}
+
+size_t cbox_php_processes_read(cbox_php_process **out)
+{
+	DIR *listing = opendir("/proc");
+	cbox_php_process process;
+	cbox_text all = {0};
+
+	for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
+		const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 0 && cbox_php_process_read(pid, &process)) {
+			cbox_text_add(&all, (cbox_str){(const char *)&process, sizeof(process)});
+		}
+	}
+	if (listing != NULL) {
+		closedir(listing);
+	}
+	*out = (cbox_php_process *)all.bytes;
+	return all.size / sizeof(process);
 }
 
 typedef struct {

@@ -26,6 +26,9 @@ typedef struct {
 /* False if it is not PHP, or has ended. */
 bool cbox_php_process_read(pid_t pid, cbox_php_process *out);
 
+/* Every PHP process that /proc shows. Returns how many; the caller frees *out. */
+size_t cbox_php_processes_read(cbox_php_process **out);
+
 typedef struct {
 	bool is_shared; /* The path leads to the same files as it does for us. Also true if that cannot be told. */
 	bool is_read_only;

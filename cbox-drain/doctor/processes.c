@@ -2,13 +2,10 @@
  * Why does a running PHP hold no slot here? This is judged from /proc alone. FPM's binary could print its
  * configuration, but any user can start a process that names any binary, so none is ever run.
  */
-#include <dirent.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "doctor/proc.h"
 
 #define WHERE_SETTINGS_ARE "`php-fpm -i` shows FPM's php.ini, and `php-fpm -tt` each pool's php_admin_value lines."
 #define ROOT_SEES_MORE "Run doctor as root, without --user, to tell which. "
@@ -54,41 +51,6 @@ static void report_hidden(const suspect *it, const char *path)
 	cbox_advise(it->findings, "Mount the same volume there for both.");
 }
 
-/* Returns false if there is nothing to say. */
-static bool judge_slot(const suspect *it)
-{
-	const cbox_php_process *process = &it->process;
-	char expected[PATH_MAX + 16];
-
-	(void)snprintf(expected, sizeof(expected), "%s/%u", it->exam->base, process->uid);
-	it->exam->has_seen_writer = true;
-
-	if (process->slot_is_deleted) {
-		cbox_find(it->findings, CBOX_NOTE, "slot-removed", "%s holds a slot that was removed from %s", it->who,
-			  process->spool);
-		cbox_advise(it->findings,
-			    "It makes another at its next request or unit. Keep cleaners out of the spool.");
-	} else if (!cbox_mount_view_of(process->pid, process->spool).is_shared) {
-		report_hidden(it, process->spool);
-	} else if (strcmp(process->spool, expected) != 0 && !(it->exam->dir == NULL && is_fallback(process->spool))) {
-		cbox_find(it->findings, CBOX_PROBLEM, "other-directory", "%s records in %s, which is not read here",
-			  it->who, process->spool);
-		if (is_fallback(process->spool)) {
-			cbox_advise(it->findings, "Leave out --dir, or set cbox_telemetry.crash.dir for it too.");
-		} else {
-			cbox_advise(it->findings,
-				    "Use --dir %.*s, or give every SAPI and pool the same cbox_telemetry.crash.dir.",
-				    (int)(strrchr(process->spool, '/') - process->spool), process->spool);
-		}
-	} else if (process->uid != geteuid()) {
-		cbox_find(it->findings, CBOX_FINE, "recording", "%s is recording in %s", it->who, process->spool);
-		cbox_advise(it->findings, "For its settings and records, add --user %s.", it->user.text);
-	} else {
-		return false;
-	}
-	return true;
-}
-
 /* The causes that its mounts show, even before its first request. Returns false if there is none. */
 static bool judge_mounts(const suspect *it)
 {
@@ -109,13 +71,57 @@ static bool judge_mounts(const suspect *it)
 	return true;
 }
 
-static void report_no_slot(const suspect *it)
+/* Returns false if there is nothing to say. */
+static bool judge_slot(const suspect *it)
 {
+	const cbox_php_process *process = &it->process;
+	char expected[PATH_MAX + 16];
+
+	(void)snprintf(expected, sizeof(expected), "%s/%u", it->exam->base, process->uid);
+	it->exam->has_seen_writer = true;
+
+	if (process->slot_is_deleted) {
+		cbox_find(it->findings, CBOX_NOTE, "slot-removed", "%s holds a slot that was removed from %s", it->who,
+			  process->spool);
+		cbox_advise(it->findings,
+			    "It makes another at its next request or unit. Keep cleaners out of the spool.");
+	} else if (!cbox_mount_view_of(process->pid, process->spool).is_shared) {
+		/* Why it fell back is what has to be put right. */
+		if (it->exam->dir != NULL || !is_fallback(process->spool) || !judge_mounts(it)) {
+			report_hidden(it, process->spool);
+		}
+	} else if (strcmp(process->spool, expected) != 0 && !(it->exam->dir == NULL && is_fallback(process->spool))) {
+		cbox_find(it->findings, CBOX_PROBLEM, "other-directory", "%s records in %s, which is not read here",
+			  it->who, process->spool);
+		if (is_fallback(process->spool)) {
+			cbox_advise(it->findings, "Leave out --dir, or set cbox_telemetry.crash.dir for it too.");
+		} else {
+			cbox_advise(it->findings,
+				    "Use --dir %.*s, or give every SAPI and pool the same cbox_telemetry.crash.dir.",
+				    (int)(strrchr(process->spool, '/') - process->spool), process->spool);
+		}
+	} else if (process->uid != geteuid()) {
+		cbox_find(it->findings, CBOX_FINE, "recording", "%s is recording in %s", it->who, process->spool);
+		cbox_advise(it->findings, "For its settings and records, add --user %s.", it->user.text);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Returns false if it has since ended, or taken a slot. */
+static bool judge_no_slot(const suspect *it)
+{
+	cbox_php_process now;
+
+	if (!cbox_php_process_read(it->process.pid, &now) || !now.is_armed || now.spool[0] != '\0') {
+		return false;
+	}
 	if (!it->process.shows_maps) {
 		cbox_find(it->findings, CBOX_PROBLEM, "no-slot",
 			  "%s runs the extension, but records in another directory or cannot use its own", it->who);
 		cbox_advise(it->findings, ROOT_SEES_MORE "Or read spool_path and spool_status in its phpinfo().");
-		return;
+		return true;
 	}
 	cbox_find(it->findings, CBOX_PROBLEM, "no-directory",
 		  "%s runs the extension, but has no directory that it can use", it->who);
@@ -123,6 +129,7 @@ static void report_no_slot(const suspect *it)
 		    "spool_status in its phpinfo() says why, and so does doctor with --user %s and its "
 		    "cbox_telemetry.crash.dir as --dir. " WHERE_SETTINGS_ARE,
 		    it->user.text);
+	return true;
 }
 
 static void report_switched_off(const suspect *it)
@@ -161,14 +168,14 @@ static bool judge(const suspect *it)
 	} else if (needs_no_word) {
 		return false;
 	} else if (!is_ours && geteuid() != 0) {
-		cbox_find(it->findings, CBOX_NOTE, "other-user", "%s cannot be examined by this user", it->who);
+		cbox_find(it->findings, CBOX_NOTE, "unseen", "%s cannot be examined by this user", it->who);
 		cbox_advise(it->findings, "Run doctor as root, or as user %s.", it->user.text);
 	} else if (process->has_served && !process->is_armed) {
 		report_switched_off(it);
 	} else if (judge_mounts(it)) {
 		return true;
 	} else if (process->is_armed) {
-		report_no_slot(it);
+		return judge_no_slot(it);
 	} else {
 		cbox_find(it->findings, CBOX_NOTE, "idle", "%s shows no sign of having served a request", it->who);
 		cbox_advise(it->findings,
@@ -181,27 +188,17 @@ static bool judge(const suspect *it)
 void cbox_check_processes(cbox_exam *exam)
 {
 	suspect it = {.exam = exam, .findings = &exam->findings};
-	DIR *listing = opendir("/proc");
-	bool has_seen_php = exam->has_seen_writer;
 
-	for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
-		const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (pid <= 0 || !cbox_php_process_read(pid, &it.process)) {
-			continue;
-		}
-		has_seen_php = true;
+	for (size_t i = 0; i < exam->process_count; i++) {
+		it.process = exam->processes[i];
 		it.user = cbox_user_name_of(it.process.uid);
 		it.silence = it.process.is_server ? CBOX_PROBLEM : CBOX_NOTE;
 		(void)snprintf(it.who, sizeof(it.who), "\"%s\" of user %s", it.process.name, it.user.text);
 		if (judge(&it)) {
-			cbox_finding_add_pid(it.findings, pid);
+			cbox_finding_add_pid(it.findings, it.process.pid);
 		}
 	}
-	if (listing != NULL) {
-		closedir(listing);
-	}
-	if (!has_seen_php) {
+	if (exam->process_count == 0 && !exam->has_seen_writer) {
 		cbox_find(it.findings, CBOX_NOTE, "no-php", "no running PHP holds a slot here or shows in /proc");
 		cbox_advise(it.findings,
 			    "Send PHP a request and try again. If it runs in another container, run doctor there.");
