@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "core/catalog.h"
 #include "core/message.h"
+#include "core/progress.h"
 #include "exports/formats.h"
 
 #define FORMAT_NAMES "folded, pprof, callgrind or svg"
@@ -22,6 +23,7 @@ static const format *choose_format(const char *name)
 		{"folded", cbox_export_folded, false},
 		{"pprof", cbox_export_pprof, true},
 		{"callgrind", cbox_export_callgrind, false},
+		{"svg", cbox_export_svg, false},
 	};
 
 	if (name == NULL) {
@@ -55,7 +57,7 @@ static cbox_clock choose_clock(const char *name)
 
 static bool has_tree(const cbox_record *record)
 {
-	return record->tree.node_count > 1;
+	return record->kind == CBOX_KIND_PROFILE && record->tree.node_count > 1;
 }
 
 static bool add(cbox_merge *merge, const cbox_record *record)
@@ -90,12 +92,14 @@ static bool add_named(cbox_merge *merge, const cbox_record *record, const char *
 static bool merge_named(cbox_merge *merge, cbox_catalog *catalog, const cbox_options *options)
 {
 	bool *is_added = cbox_allocate(catalog->count, sizeof(*is_added));
+	cbox_progress progress = cbox_progress_start("merging profiles", options->id_count);
 	bool is_complete = true;
 
 	for (size_t i = 0; i < options->id_count; i++) {
 		cbox_record record;
 		const cbox_item *item = cbox_catalog_load_named(catalog, options->ids[i], &options->filter, &record);
 
+		cbox_progress_show(&progress, i);
 		if (item == NULL) {
 			is_complete = false;
 		} else if (!is_added[item - catalog->items]) {
@@ -111,14 +115,17 @@ static bool merge_newest(cbox_merge *merge, cbox_catalog *catalog, const cbox_op
 {
 	const bool takes_many = options->given & (CBOX_FILTER_OPTIONS | CBOX_WITH(MAX));
 	const uint64_t most = takes_many ? (uint64_t)options->max : 1;
+	cbox_progress progress = cbox_progress_start("merging profiles", catalog->count);
 	size_t treeless = 0;
 
 	for (size_t i = catalog->count; i-- > 0 && merge->count < most;) {
 		cbox_item *item = &catalog->items[i];
 		cbox_record record;
 
+		cbox_progress_show(&progress, catalog->count - i);
 		if (item->entry.kind != CBOX_KIND_PROFILE ||
-		    !cbox_catalog_load(catalog, item, &options->filter, &record) || record.kind != CBOX_KIND_PROFILE) {
+		    !cbox_catalog_peek(catalog, item, &options->filter, &record) ||
+		    !cbox_catalog_load(catalog, item, &options->filter, &record)) {
 			continue;
 		}
 		if (!has_tree(&record)) {

@@ -2,15 +2,20 @@
 #include "commands.h"
 #include "core/catalog.h"
 #include "core/message.h"
+#include "core/progress.h"
 #include "views/view.h"
 
 static const cbox_item *load_newest(cbox_catalog *catalog, const cbox_filter *filter, cbox_record *record)
 {
+	cbox_progress progress = cbox_progress_start("searching records", catalog->count);
+
 	for (size_t i = catalog->count; i-- > 0;) {
 		cbox_item *item = &catalog->items[i];
 
+		cbox_progress_show(&progress, catalog->count - i);
 		/* A count of dropped records is made last, and is not what anyone came to see. */
 		if ((item->entry.kind != CBOX_KIND_DROPPED || filter->kind == CBOX_KIND_DROPPED) &&
+		    cbox_catalog_peek(catalog, item, filter, record) &&
 		    cbox_catalog_load(catalog, item, filter, record)) {
 			return item;
 		}
@@ -31,10 +36,10 @@ void cbox_command_show(const cbox_options *options, cbox_spools *spools)
 					: load_newest(&catalog, &options->filter, &record);
 
 	if (item != NULL && options->given & CBOX_WITH(JSON)) {
-		cbox_view_json(&out, cbox_view_details(&record, item->area), JSON_INDENT(2));
+		cbox_view_json(&out, cbox_view_details(&record, cbox_item_state(item)), JSON_INDENT(2));
 		cbox_text_puts(&out, "\n");
 	} else if (item != NULL) {
-		cbox_view_record(&out, &record, item->area);
+		cbox_view_record(&out, &record, cbox_item_state(item));
 	}
 	cbox_view_print(&out);
 	cbox_text_free(&out);

@@ -47,6 +47,11 @@ static size_t padded(size_t size)
 	return (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
+size_t cbox_section_span(const cbox_section *section)
+{
+	return sizeof(*section) + padded(section->size);
+}
+
 /* Empty if the record lacks the section. */
 static struct iovec section_get(const cbox_record *record, const section_plan *plan)
 {
@@ -233,16 +238,22 @@ static bool is_sound(const cbox_record *record)
 
 int cbox_record_decode(const void *bytes, size_t size, cbox_record *out, const char **problem)
 {
-	static const cbox_unit no_unit;
-	const cbox_header *header = bytes;
 	const int rc = cbox_record_check_header(bytes, size, problem);
 
 	if (rc < 0) {
 		return rc;
 	}
-	if (!checksum_matches(header, size)) {
+	if (!checksum_matches(bytes, size)) {
 		return refuse(EBADMSG, "damaged: its checksum does not match", problem);
 	}
+	return cbox_record_decode_sections(bytes, size, out, problem);
+}
+
+int cbox_record_decode_sections(const void *bytes, size_t size, cbox_record *out, const char **problem)
+{
+	static const cbox_unit no_unit;
+	const cbox_header *header = bytes;
+
 	if (header->kind >= CBOX_KIND_END) {
 		return refuse(EPROTONOSUPPORT, "a newer kind of record; upgrade cbox-drain", problem);
 	}

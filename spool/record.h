@@ -59,6 +59,12 @@ CBOX_MUST_CHECK int cbox_record_check_header(const void *bytes, uint64_t size, c
  */
 CBOX_MUST_CHECK int cbox_record_decode(const void *bytes, size_t size, cbox_record *out, const char **problem);
 
+/* The second half of that, for a sound header followed by some of its sections. Verifies no checksum. */
+CBOX_MUST_CHECK int cbox_record_decode_sections(const void *bytes, size_t size, cbox_record *out, const char **problem);
+
+/* The bytes from the start of a section to that of the next. */
+size_t cbox_section_span(const cbox_section *section);
+
 void cbox_stamp_set_host(cbox_stamp *stamp);
 
 /* The unit's name, or else the script's path. */

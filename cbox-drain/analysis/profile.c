@@ -26,7 +26,7 @@ size_t cbox_profile_top_functions(const cbox_tree *tree, cbox_rank top[CBOX_TOP_
 	return (size_t)count;
 }
 
-static bool is_application_code(cbox_str file)
+bool cbox_is_application_code(cbox_str file)
 {
 	return file.size > 0 && cbox_str_find(file, "/vendor/") == NULL;
 }
@@ -36,7 +36,7 @@ static uint32_t nearest_application_frame(const cbox_tree *tree, uint32_t node, 
 {
 	uint32_t at = node;
 
-	while (at != 0 && known[at] == 0 && !is_application_code(cbox_frame_file(tree, tree->nodes[at].frame))) {
+	while (at != 0 && known[at] == 0 && !cbox_is_application_code(cbox_frame_file(tree, tree->nodes[at].frame))) {
 		at = tree->nodes[at].parent;
 	}
 

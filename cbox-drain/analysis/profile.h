@@ -13,6 +13,9 @@ double cbox_profile_confidence(const cbox_profile *profile);
 /* The functions with the most ticks of their own. Returns how many. */
 size_t cbox_profile_top_functions(const cbox_tree *tree, cbox_rank top[CBOX_TOP_COUNT]);
 
+/* True for a file outside vendor/. */
+bool cbox_is_application_code(cbox_str file);
+
 typedef struct {
 	uint32_t frame;
 	uint32_t caller; /* The nearest one with a file outside vendor/, or CBOX_NO_FRAME. */

@@ -7,6 +7,7 @@
 
 #include "core/message.h"
 #include "spool/pending.h"
+#include "spool/summary.h"
 
 static void add_area(cbox_catalog *catalog, cbox_spool *spool, cbox_area area)
 {
@@ -68,38 +69,88 @@ void cbox_catalog_open(cbox_catalog *catalog, cbox_spools *spools)
 void cbox_catalog_close(cbox_catalog *catalog)
 {
 	free(catalog->items);
+	free(catalog->by_id);
 	free(catalog->buffer.bytes);
 }
 
 bool cbox_catalog_load(cbox_catalog *catalog, cbox_item *item, const cbox_filter *filter, cbox_record *out)
 {
+	static const struct {
+		cbox_area area;
+		bool is_rejected;
+	} places[] = {{CBOX_PENDING, false}, {CBOX_HISTORY, false}, {CBOX_HISTORY, true}};
+
 	if (item->is_unusable || !cbox_filter_may_take(filter, &item->entry)) {
 		return false;
 	}
 
 	int rc = cbox_store_load(item->spool, item->area, &item->entry, &catalog->buffer, out);
-	if (rc == -ENOENT) {
-		item->area = item->area == CBOX_PENDING ? CBOX_HISTORY : CBOX_PENDING;
+	for (size_t i = 0; i < CBOX_COUNT(places) && rc == -ENOENT; i++) {
+		item->area = places[i].area;
+		item->entry.is_rejected = places[i].is_rejected;
 		rc = cbox_store_load(item->spool, item->area, &item->entry, &catalog->buffer, out);
 	}
 	item->is_unusable = rc < 0;
 	return rc == 0 && cbox_filter_takes(filter, out);
 }
 
-cbox_item *cbox_catalog_find(const cbox_catalog *catalog, const char *prefix)
+bool cbox_catalog_peek(cbox_catalog *catalog, cbox_item *item, const cbox_filter *filter, cbox_record *out)
 {
-	const size_t size = strlen(prefix);
-	cbox_item *found = NULL;
+	if (cbox_filter_may_take(filter, &item->entry) &&
+	    cbox_summary_read(item->spool, item->area, &item->entry, &catalog->buffer, out)) {
+		return cbox_filter_takes(filter, out);
+	}
+	return cbox_catalog_load(catalog, item, filter, out);
+}
+
+const char *cbox_item_state(const cbox_item *item)
+{
+	return item->area == CBOX_HISTORY && item->entry.is_rejected ? "rejected" : cbox_area_name(item->area);
+}
+
+static int compare_ids(const void *a, const void *b, void *context)
+{
+	const cbox_item *items = context;
+
+	return memcmp(items[*(const size_t *)a].entry.id, items[*(const size_t *)b].entry.id, CBOX_ID_SIZE);
+}
+
+static void sort_by_id(cbox_catalog *catalog)
+{
+	catalog->by_id = cbox_allocate(catalog->count, sizeof(*catalog->by_id));
+	for (size_t i = 0; i < catalog->count; i++) {
+		catalog->by_id[i] = i;
+	}
+	qsort_r(catalog->by_id, catalog->count, sizeof(*catalog->by_id), compare_ids, catalog->items);
+}
+
+static int compare_with_prefix(const cbox_catalog *catalog, size_t rank, const char *prefix)
+{
+	char id[2 * CBOX_ID_SIZE + 1];
+
+	cbox_hex_encode(id, catalog->items[catalog->by_id[rank]].entry.id, CBOX_ID_SIZE);
+	return strncasecmp(id, prefix, strlen(prefix));
+}
+
+cbox_item *cbox_catalog_find(cbox_catalog *catalog, const char *prefix)
+{
+	size_t first = 0;
 	size_t matches = 0;
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		char id[2 * CBOX_ID_SIZE + 1];
+	if (catalog->by_id == NULL) {
+		sort_by_id(catalog);
+	}
+	for (size_t end = catalog->count; first < end;) {
+		const size_t middle = first + (end - first) / 2;
 
-		cbox_hex_encode(id, catalog->items[i].entry.id, CBOX_ID_SIZE);
-		if (strncasecmp(id, prefix, size) == 0) {
-			found = &catalog->items[i];
-			matches++;
+		if (compare_with_prefix(catalog, middle, prefix) < 0) {
+			first = middle + 1;
+		} else {
+			end = middle;
 		}
+	}
+	while (first + matches < catalog->count && compare_with_prefix(catalog, first + matches, prefix) == 0) {
+		matches++;
 	}
 
 	if (matches > 1) {
@@ -110,7 +161,7 @@ cbox_item *cbox_catalog_find(const cbox_catalog *catalog, const char *prefix)
 		*stpncpy(stpcpy(what, "no record "), prefix, (size_t)2 * CBOX_ID_SIZE) = '\0';
 		cbox_catalog_report(catalog, cbox_fail, what);
 	}
-	return matches == 1 ? found : NULL;
+	return matches == 1 ? &catalog->items[catalog->by_id[first]] : NULL;
 }
 
 const cbox_item *cbox_catalog_load_named(cbox_catalog *catalog, const char *id, const cbox_filter *filter,

@@ -16,6 +16,7 @@ typedef struct {
 	const cbox_spools *spools;
 	cbox_item *items;
 	size_t count;
+	size_t *by_id; /* Indexes of the items, from the first search for an id on. */
 	cbox_buffer buffer;
 } cbox_catalog;
 
@@ -30,8 +31,15 @@ void cbox_catalog_close(cbox_catalog *catalog);
 CBOX_MUST_CHECK bool cbox_catalog_load(cbox_catalog *catalog, cbox_item *item, const cbox_filter *filter,
 				       cbox_record *out);
 
+/* The same, but *out may be no more than cbox_summary_read() gives. */
+CBOX_MUST_CHECK bool cbox_catalog_peek(cbox_catalog *catalog, cbox_item *item, const cbox_filter *filter,
+				       cbox_record *out);
+
+/* "pending", "history" or "rejected". */
+const char *cbox_item_state(const cbox_item *item);
+
 /* The one item whose id starts with `prefix`, in any letter case. Otherwise NULL, after cbox_fail(). */
-cbox_item *cbox_catalog_find(const cbox_catalog *catalog, const char *prefix);
+cbox_item *cbox_catalog_find(cbox_catalog *catalog, const char *prefix);
 
 /* Finds and loads a record, or returns NULL after cbox_fail(). */
 const cbox_item *cbox_catalog_load_named(cbox_catalog *catalog, const char *id, const cbox_filter *filter,

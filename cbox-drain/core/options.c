@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/message.h"
+#include "core/moment.h"
 
 /* What getopt_long() returns: WORD for what is no option, and FIRST and up for the long options. */
 enum { WORD = 1, FIRST = 256 };
@@ -58,6 +59,18 @@ static int64_t parse_number(cbox_option option, const char *text, int least)
 	return number;
 }
 
+static cbox_moment parse_moment(cbox_option option, const char *text)
+{
+	cbox_moment moment;
+
+	if (!cbox_moment_parse(text, &moment)) {
+		cbox_usage_error("--%s needs an age such as 15m, 2h or 7d, a time such as 2026-01-31T14:00, or Unix "
+				 "seconds, not '%s'",
+				 table[option].name, text);
+	}
+	return moment;
+}
+
 static void take_value(cbox_options *options, cbox_option option, const char *value)
 {
 	/* An unset shell variable must not widen a drain to other applications' records. */
@@ -92,6 +105,20 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 		if (!cbox_filter_set_root(&options->filter, value)) {
 			cbox_usage_error("--root %s: %s", value, strerror(errno));
 		}
+		break;
+	case CBOX_OPTION_NAME:
+		cbox_filter_set_name(&options->filter, value);
+		break;
+	case CBOX_OPTION_TRACE_ID:
+		if (!cbox_filter_set_trace_id(&options->filter, value)) {
+			cbox_usage_error("--trace-id needs up to 32 hex digits or a traceparent, not '%s'", value);
+		}
+		break;
+	case CBOX_OPTION_SINCE:
+		options->filter.since_ns = parse_moment(option, value).start_ns;
+		break;
+	case CBOX_OPTION_UNTIL:
+		options->filter.before_ns = parse_moment(option, value).end_ns;
 		break;
 	default:
 		break;
@@ -148,6 +175,10 @@ void cbox_options_parse(cbox_options *options, int argc, char **argv)
 	}
 	while (optind < argc) {
 		take_word(options, argv[optind++]);
+	}
+	if (options->filter.before_ns != 0 && options->filter.before_ns <= options->filter.since_ns) {
+		cbox_usage_error("--until %s is earlier than --since %s", options->values[CBOX_OPTION_UNTIL],
+				 options->values[CBOX_OPTION_SINCE]);
 	}
 }
 

@@ -1,7 +1,12 @@
 #include "core/text.h"
 
+#include <ctype.h>
+#include <limits.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <wchar.h>
+#include <wctype.h>
 
 void *cbox_need(void *memory)
 {
@@ -114,16 +119,25 @@ void cbox_text_add_utf8(cbox_text *text, cbox_str bytes)
 	}
 }
 
-/* C0, DEL and C1; the marks, overrides and isolates that reorder a line; the line and paragraph separators. */
+/* C0, DEL and C1; the marks, overrides and isolates that reorder a line; the line and paragraph separators; the two
+ * that XML forbids. */
 static bool steers_a_terminal(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) || code == 0x61c || code == 0x200e || code == 0x200f ||
-	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code == 0xfffe ||
+	       code == 0xffff;
 }
 
 void cbox_text_add_printable(cbox_text *text, cbox_str bytes)
 {
-	for (size_t at = 0; at < bytes.size;) {
+	size_t plain = 0;
+
+	while (plain < bytes.size && bytes.bytes[plain] >= ' ' && bytes.bytes[plain] <= '~') {
+		plain++;
+	}
+	cbox_text_add(text, (cbox_str){bytes.bytes, plain});
+
+	for (size_t at = plain; at < bytes.size;) {
 		uint32_t code;
 		const size_t size = decode(bytes, at, &code);
 
@@ -136,6 +150,39 @@ void cbox_text_add_printable(cbox_text *text, cbox_str bytes)
 		}
 		at += CBOX_MAX(size, 1);
 	}
+}
+
+void cbox_text_add_replacing(cbox_text *text, cbox_str bytes, char byte, const char *with)
+{
+	for (const char *found; (found = memchr(bytes.bytes, byte, bytes.size)) != NULL;) {
+		const size_t size = (size_t)(found - bytes.bytes);
+
+		cbox_text_add(text, (cbox_str){bytes.bytes, size});
+		cbox_text_puts(text, with);
+		bytes = (cbox_str){found + 1, bytes.size - size - 1};
+	}
+	cbox_text_add(text, bytes);
+}
+
+void cbox_text_add_lowercase(cbox_text *text, cbox_str bytes)
+{
+	static locale_t unicode;
+
+	/* Where the system lacks this locale, the result is null, which leaves the C locale and its ASCII. */
+	unicode = unicode != (locale_t)0 ? unicode : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	const locale_t before = uselocale(unicode);
+
+	for (size_t at = 0; at < bytes.size;) {
+		uint32_t code;
+		const size_t size = decode(bytes, at, &code);
+		char lower[MB_LEN_MAX] = {(char)tolower((unsigned char)bytes.bytes[at])};
+		const size_t lower_size = size > 1 ? wcrtomb(lower, (wchar_t)towlower(code), NULL) : 1;
+
+		cbox_text_add(text, lower_size != (size_t)-1 ? (cbox_str){lower, lower_size}
+							     : (cbox_str){bytes.bytes + at, size});
+		at += CBOX_MAX(size, 1);
+	}
+	uselocale(before);
 }
 
 void cbox_text_add_cut(cbox_text *text, cbox_text_adder add, cbox_str bytes, size_t limit)

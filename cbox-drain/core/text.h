@@ -65,6 +65,12 @@ void cbox_text_add_printable(cbox_text *text, cbox_str bytes);
 /* One of the two above. */
 typedef void (*cbox_text_adder)(cbox_text *text, cbox_str bytes);
 
+/* Puts `with` in the place of every `byte`. */
+void cbox_text_add_replacing(cbox_text *text, cbox_str bytes, char byte, const char *with);
+
+/* For comparing texts in any letter case, and in any script. */
+void cbox_text_add_lowercase(cbox_text *text, cbox_str bytes);
+
 /* Adds at most `limit` of the bytes, cut between characters, and an ellipsis if there were more. */
 void cbox_text_add_cut(cbox_text *text, cbox_text_adder add, cbox_str bytes, size_t limit);
 

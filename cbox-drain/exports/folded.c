@@ -5,19 +5,6 @@
 #include "exports/formats.h"
 #include "views/view.h"
 
-/* The format has no escapes, so a semicolon is spelled as other unprintable bytes are. */
-static void add_name(cbox_text *out, cbox_str name)
-{
-	for (const char *found; (found = memchr(name.bytes, ';', name.size)) != NULL;) {
-		const size_t size = (size_t)(found - name.bytes);
-
-		cbox_text_add(out, (cbox_str){name.bytes, size});
-		cbox_text_puts(out, "\\x3b");
-		name = (cbox_str){found + 1, name.size - size - 1};
-	}
-	cbox_text_add(out, name);
-}
-
 void cbox_export_folded(const cbox_merge *merge)
 {
 	const cbox_tree *tree = &merge->tree;
@@ -32,7 +19,8 @@ void cbox_export_folded(const cbox_merge *merge)
 
 		path.size = path_sizes[depth - 1];
 		cbox_text_puts(&path, depth > 1 ? ";" : "");
-		add_name(&path, cbox_frame_name(tree, tree->nodes[node].frame));
+		/* The format has no escapes, so a semicolon is spelled as unprintable bytes are. */
+		cbox_text_add_replacing(&path, cbox_frame_name(tree, tree->nodes[node].frame), ';', "\\x3b");
 		path_sizes[depth] = path.size;
 		if (own_ns > 0) {
 			cbox_text_add(&out, cbox_text_str(&path));

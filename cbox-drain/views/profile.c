@@ -90,6 +90,19 @@ static void add_top_waits(cbox_text *out, const cbox_record *record)
 	}
 }
 
+static void add_drivers(cbox_text *out, uint32_t drivers)
+{
+	const char *separator = " (";
+
+	for (unsigned driver = 0; driver < sizeof(drivers) * CHAR_BIT; driver++) {
+		if (drivers & 1U << driver) {
+			cbox_text_printf(out, "%s%s", separator, cbox_driver_name(driver));
+			separator = ", ";
+		}
+	}
+	cbox_text_puts(out, drivers != 0 ? ")" : "");
+}
+
 static void add_operation(cbox_text *out, const cbox_operation *operation)
 {
 	static const char *const phases[CBOX_PHASE_END] = {
@@ -98,6 +111,7 @@ static void add_operation(cbox_text *out, const cbox_operation *operation)
 
 	cbox_text_printf(out, "  %9s  ", cbox_format_duration(operation->total_ns).text);
 	cbox_text_add_printable(out, CBOX_TEXT_GET(operation->name));
+	add_drivers(out, operation->drivers);
 	cbox_text_printf(out, ": %" PRIu64 " call%s", operation->count, PLURAL(operation->count));
 	if (operation->count > 1) {
 		cbox_text_printf(out, ", longest %s", cbox_format_duration(operation->max_ns).text);

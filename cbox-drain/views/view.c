@@ -7,6 +7,7 @@
 
 #include "analysis/stack.h"
 #include "core/message.h"
+#include "core/progress.h"
 #include "views/format.h"
 
 #define PRINT_BYTES (64 << 10)
@@ -16,6 +17,7 @@
 
 void cbox_view_print(cbox_text *out)
 {
+	cbox_progress_clear();
 	/* Flushed, so that it stays in order with the messages on stderr. A reader that has had enough is no news. */
 	if (out->size > 0 && !ferror(stdout) &&
 	    (fwrite(out->bytes, out->size, 1, stdout) != 1 || fflush(stdout) != 0) && errno != EPIPE) {
@@ -68,7 +70,7 @@ void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *reco
 
 void cbox_view_heading_row(cbox_text *out)
 {
-	cbox_text_printf(out, "%-*s  %-19s  %-7s  %-7s  %-*s  %s\n", ID_DIGITS, "ID", "TIME (UTC)", "KIND", "STATE",
+	cbox_text_printf(out, "%-*s  %-19s  %-7s  %-8s  %-*s  %s\n", ID_DIGITS, "ID", "TIME (UTC)", "KIND", "STATE",
 			 SERVICE_COLUMNS, "SERVICE", "WHAT");
 }
 
@@ -84,21 +86,38 @@ static void add_service_column(cbox_text *out, cbox_str service)
 	cbox_text_printf(out, "%*s  ", CBOX_MAX(SERVICE_COLUMNS - columns, 0), "");
 }
 
-void cbox_view_row(cbox_text *out, const cbox_record *record, cbox_area area)
+void cbox_view_row(cbox_text *out, const cbox_record *record, const char *state)
 {
 	const cbox_str name = cbox_record_unit_name(record);
 	char id[2 * CBOX_ID_SIZE + 1];
 
 	cbox_hex_encode(id, record->id, sizeof(record->id));
-	cbox_text_printf(out, "%.*s  %s  %-7s  %-7s  ", ID_DIGITS, id,
-			 cbox_format_time(record->time_ns, CBOX_TIME_PLAIN).text, cbox_kind_name(record->kind),
-			 cbox_area_name(area));
+	cbox_text_printf(out, "%.*s  %s  %-7s  %-8s  ", ID_DIGITS, id,
+			 cbox_format_time(record->time_ns, CBOX_TIME_PLAIN).text, cbox_kind_name(record->kind), state);
 	add_service_column(out, CBOX_TEXT_GET(record->stamp->service));
 	if (name.size > 0) {
 		cbox_text_add_cut(out, cbox_text_add_printable, name, ROW_NAME_BYTES);
 		cbox_text_puts(out, ": ");
 	}
 	cbox_view_gist(out, cbox_format_name, record);
+	cbox_text_puts(out, "\n");
+}
+
+void cbox_view_group_heading_row(cbox_text *out)
+{
+	cbox_text_printf(out, "%-16s  %6s  %-19s  %-19s  %-*s  %s\n", "FINGERPRINT", "COUNT", "FIRST SEEN (UTC)",
+			 "LAST SEEN", ID_DIGITS, "NEWEST", "WHAT");
+}
+
+void cbox_view_group_row(cbox_text *out, const cbox_group *group, const cbox_record *newest)
+{
+	char id[2 * CBOX_ID_SIZE + 1];
+
+	cbox_hex_encode(id, newest->id, sizeof(newest->id));
+	cbox_text_printf(out, "%s  %6zu  %s  %s  %.*s  ", group->fingerprint.hex, group->count,
+			 cbox_format_time(group->first_ns, CBOX_TIME_PLAIN).text,
+			 cbox_format_time(group->last_ns, CBOX_TIME_PLAIN).text, ID_DIGITS, id);
+	cbox_view_gist(out, cbox_format_name, newest);
 	cbox_text_puts(out, "\n");
 }
 
@@ -161,7 +180,7 @@ static void add_unit(cbox_text *out, const cbox_record *record)
 	add_id(out, "Span", unit->span_id, sizeof(unit->span_id));
 }
 
-void cbox_view_record(cbox_text *out, const cbox_record *record, cbox_area area)
+void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state)
 {
 	static const char *const titles[CBOX_KIND_END] = {
 		[CBOX_KIND_CRASH] = "Crash",
@@ -177,7 +196,7 @@ void cbox_view_record(cbox_text *out, const cbox_record *record, cbox_area area)
 
 	cbox_hex_encode(id, record->id, sizeof(record->id));
 	cbox_format_field(out, "Record");
-	cbox_text_printf(out, "%s (%s)\n", id, cbox_area_name(area));
+	cbox_text_printf(out, "%s (%s)\n", id, state);
 	cbox_format_field(out, record->kind == CBOX_KIND_KILLED ? "Last seen" : "Time");
 	cbox_text_printf(out, "%s UTC\n", cbox_format_time(record->time_ns, CBOX_TIME_PLAIN).text);
 

@@ -2,6 +2,7 @@
 #ifndef CBOX_DRAIN_VIEW_H
 #define CBOX_DRAIN_VIEW_H
 
+#include "analysis/groups.h"
 #include "core/json.h"
 
 /* Writes `out` to stdout and empties it. */
@@ -12,12 +13,15 @@ void cbox_view_print_if_full(cbox_text *out);
 
 /* For people. */
 void cbox_view_heading_row(cbox_text *out);
-void cbox_view_row(cbox_text *out, const cbox_record *record, cbox_area area);
-void cbox_view_record(cbox_text *out, const cbox_record *record, cbox_area area);
+void cbox_view_row(cbox_text *out, const cbox_record *record, const char *state);
+void cbox_view_group_heading_row(cbox_text *out);
+void cbox_view_group_row(cbox_text *out, const cbox_group *group, const cbox_record *newest);
+void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state);
 
 /* For programs: what a row says, and that with the event's resource and attributes. */
-json_t *cbox_view_summary(const cbox_record *record, cbox_area area);
-json_t *cbox_view_details(const cbox_record *record, cbox_area area);
+json_t *cbox_view_summary(const cbox_record *record, const char *state);
+json_t *cbox_view_details(const cbox_record *record, const char *state);
+json_t *cbox_view_group_summary(const cbox_group *group, const cbox_record *newest);
 
 /* Takes `value`, and adds it as printable ASCII. `flags` are jansson's. */
 void cbox_view_json(cbox_text *out, json_t *value, size_t flags);

@@ -25,6 +25,130 @@ final class ReadingTest extends DrainTestCase
         );
     }
 
+    /** @return list<string> */
+    private function listed(string ...$args): array
+    {
+        return array_column($this->drain(['list', '--json', ...$args])->json(), 'id');
+    }
+
+    public function testNameAndTraceIdChooseAsPeopleTypeThem(): void
+    {
+        $trace = '4bf92f3577b34da6a3ce929d0e0e4736';
+        [$cart, $job, $script] = $this->publish(
+            RecordFile::crash()->unit(name: 'GET /Cart/{id}', traceId: $trace),
+            RecordFile::profile()->stamp(service: 'jobs')->unit(name: 'App\Jobs\ÜberCart', traceId: '4b' . str_repeat('0', 30)),
+            RecordFile::killed(),
+            RecordFile::dropped('crash', 1),
+        );
+        $cases = [
+            [[$cart, $job], ['--name', 'cART']],
+            [[$job], ['--name', 'jobs\über']],
+            [[$script], ['--name', 'index.php']],
+            [[$job], ['--name', 'cart', '--service', 'jobs']],
+            [[$cart, $job], ['--trace-id', '4B']],
+            [[$cart], ['--trace-id', strtoupper($trace)]],
+            [[$cart], ['--trace-id', "00-$trace-00f067aa0ba902b7-01"]],
+            [[$cart], ['--trace-id', "Traceparent: 00-$trace-00f067aa0ba902b7-01\r\n"]],
+            [[], ['--trace-id', '00']],
+        ];
+        foreach ($cases as [$ids, $args]) {
+            self::assertSame($ids, $this->listed(...$args), implode(' ', $args));
+        }
+        self::assertSame($cart, $this->drain(['show', '--json', '--trace-id', $trace])->json()['id']);
+    }
+
+    public function testSinceAndUntilTakeAgesDatesAndUnixSeconds(): void
+    {
+        $ids = [];
+        foreach (['2020-03-01 12:00:30Z', '2020-03-02 00:00:00Z', '-3 days', '-1 hour', '-1 minute'] as $time) {
+            $record = RecordFile::crash();
+            $record->timeNs = strtotime($time) * 1_000_000_000 + 500;
+            $ids[] = $record->publish($this->spool)->id;
+        }
+        $since = ['15m' => 4, '2H' => 3, '7d' => 2, '9999w' => 0, '2020-03-02' => 1, '2020-03-01T12:00:31Z' => 1,
+            '2020-03-01t13:00:30.25+01:00' => 0, '2020-03-01 07:01 -0500' => 1, '2020-03-01 12:00:30 UTC' => 0, 1583064031 => 1];
+        foreach ($since as $time => $first) {
+            self::assertSame(array_slice($ids, $first), $this->listed('--since', "$time"), "$time");
+        }
+        foreach (['2020-03-01' => 1, '2020-03-01 12:00' => 1, '2020-03-01 12:00:29' => 0, 1583064030 => 1, '1d' => 3, 0 => 0] as $time => $count) {
+            self::assertSame(array_slice($ids, 0, $count), $this->listed('--until', "$time"), "$time");
+        }
+    }
+
+    public function testAFilterThatMeansNothingIsAUsageError(): void
+    {
+        $cases = [['--since', '15x'], ['--since', '2021-02-30'], ['--until', '2021-01-01T25:00'], ['--until', '1583064030000'],
+            ['--since', '01-02-21'], ['--trace-id', 'xyz'], ['--trace-id', str_repeat('a', 33)], ['--since', '1h', '--until', '2h'],
+            ['--group', '--kind', 'profile']];
+        foreach ($cases as $args) {
+            $result = $this->drain(['list', ...$args]);
+            self::assertSame(2, $result->exitCode, implode(' ', $args));
+            self::assertStringContainsString(end($args), $result->stderr);
+        }
+    }
+
+    public function testGroupsCountEachCauseMostFrequentFirst(): void
+    {
+        $crash = RecordFile::crash()->frames([['md5'], [str_repeat('f', 9000)]])->native([[0, 0x10]], [['/ext.so', 'ab', 0]])->crumbs([['user', 'x', 1]]);
+        foreach ([1_600_000_000, 1_600_000_060, 1_600_003_600] as $seconds) {
+            $crash->renew()->timeNs = $seconds * 1_000_000_000;
+            $crash->publish($this->spool);
+        }
+        [$killed] = $this->publish(RecordFile::killed()->frames([['sleep']]), RecordFile::profile());
+        $fingerprint = $this->drain(['show', '--json', $crash->id])->json()['attributes']['crash.fingerprint'];
+
+        $groups = $this->drain(['list', '--group', '--json'])->json();
+        self::assertSame([$crash->id => 3, $killed => 1], array_column($groups, 'count', 'newest_id'));
+        self::assertSame(
+            [$fingerprint, '2020-09-13T12:26:40Z', '2020-09-13T13:26:40Z'],
+            [$groups[0]['fingerprint'], $groups[0]['first_seen'], $groups[0]['last_seen']],
+        );
+        self::assertMatchesRegularExpression(
+            "/\\AFINGERPRINT .*\\n$fingerprint +2  2020-09-13 12:27:40  2020-09-13 13:26:40  " . substr($crash->id, 0, 12) . '  SIGSEGV in md5\n\z/',
+            $this->drain(['list', '--group', '--since', '1600000001', '--max', '1'])->ok()->stdout,
+        );
+    }
+
+    public function testARejectedRecordSaysSo(): void
+    {
+        $record = RecordFile::crash();
+        file_put_contents($this->area('history') . "/{$record->name()}.rejected", $record->bytes());
+
+        self::assertSame('rejected', $this->drain(['list', '--json'])->json()[0]['state']);
+        self::assertStringContainsString("$record->id (rejected)", $this->drain(['show'])->ok()->stdout);
+        $this->drain(['requeue', $record->id])->ok();
+        self::assertSame('pending', $this->drain(['list', '--json'])->json()[0]['state']);
+    }
+
+    public function testListSurvivesDamageAnywhereInARecord(): void
+    {
+        mt_srand(7);
+        $frames = [[str_repeat('f', 5000)], ['g', '/a.php', 1]];
+        foreach ([RecordFile::crash()->native([[0, 1]], [['/a.so', 'ab', 0]]), RecordFile::profile()->nodes([[0, 0, 1]])] as $record) {
+            $size = strlen($record->frames($frames)->bytes());
+            foreach ([...range(8, 56), ...range(1788, 1800), ...range(2344, 2530), ...range($size - 700, $size - 1)] as $at) {
+                $bytes = $record->renew()->bytes();
+                $bytes[$at] = chr(ord($bytes[$at]) ^ mt_rand(1, 255));
+                file_put_contents($this->area('pending') . "/{$record->name()}", $bytes);
+            }
+        }
+        [$good] = $this->publish(RecordFile::killed());
+
+        foreach ([['list'], ['list', '--group']] as $args) {
+            $result = $this->drain($args);
+            self::assertSame(0, $result->exitCode);
+            self::assertStringContainsString(substr($good, 0, 12), $result->stdout);
+            self::assertHarmless($result->stdout);
+        }
+        self::assertSame([$good], self::ids($this->drain()->stdout));
+    }
+
+    public function testShowNamesTheDriversOfAnOperation(): void
+    {
+        $operation = pack('va38P3x28V', 11, 'pdo.connect', 2, 2_000_000, 1_000_000, 1 << 1 | 1 << 3);
+        self::assertHasAll($this->show(RecordFile::profile()->section(13, $operation)), 'pdo.connect (mysql, sqlite): 2 calls');
+    }
+
     public function testAnEmptyListNamesTheUidAndDirectory(): void
     {
         $result = $this->drain(['list']);
