@@ -45,10 +45,12 @@ final class Operations
                     array_map(static fn (string $variant): float => $processes[$variant]->ask($call), $order));
             }
             $added = $rounds->added(self::HOOKED);
+            $isNothing = $targetNs === 0 && abs($added->value) <= $added->margin;
+            $verdict = $isNothing ? 'no difference measured' : $added->judgeAtMost($targetNs);
 
             Report::title(sprintf('Added CPU in a unit: %s, of %.0f ns', $what, $rounds->baseline()));
             Report::row('noise', $rounds->added(Rounds::REPEAT)->format('ns', 1));
-            Report::row(self::HOOKED, $added->format('ns', 1), "target $targetNs ns: {$added->judgeAtMost($targetNs)}");
+            Report::row(self::HOOKED, $added->format('ns', 1), "target $targetNs ns: $verdict");
         }
     }
 }

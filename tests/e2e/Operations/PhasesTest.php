@@ -65,7 +65,13 @@ final class PhasesTest extends OperationsCase
         self::assertGreaterThan(190e6, $operation['tcp_ns']);
         self::assertLessThan($operation['tcp_ns'], $operation['dns_ns']);
         self::assertCounts([$name => 1], [$name => $operation]);
-        self::assertSame("dead-first.cbox.test\n", file_get_contents("$this->scratch/lookups"), 'One lookup');
+    }
+
+    public function testANameIsResolvedOnce(): void
+    {
+        $this->operations('@fsockopen("missing.cbox.test", {http}); fsockopen("127.0.0.1", {http});');
+
+        self::assertSame("missing.cbox.test\n127.0.0.1\n", file_get_contents("$this->scratch/lookups"));
     }
 
     public static function connects(): iterable
