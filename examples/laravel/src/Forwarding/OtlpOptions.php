@@ -1,0 +1,76 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Cbox\Laravel\Forwarding;
+
+use Cbox\Laravel\Settings;
+use Illuminate\Support\Str;
+use InvalidArgumentException;
+
+/** The `otlp` settings, checked. Errors do not quote them, since they hold credentials. */
+final class OtlpOptions
+{
+    public readonly float $timeoutSeconds;
+    public readonly bool $compresses;
+
+    /** @var array<string, string> */
+    public readonly array $headers;
+
+    /** @var array<string, string> As Guzzle's request options. */
+    public readonly array $tls;
+
+    private function __construct(public readonly string $url, Settings $settings)
+    {
+        $timeout = $settings->text('otlp.timeout_ms') ?? '10000';
+        $compression = strtolower($settings->text('otlp.compression') ?? 'gzip');
+        $token = $settings->text('otlp.token');
+
+        $problem = match (true) {
+            !preg_match('~^https?://[^/?#]~i', $url) => 'endpoint must start with http:// or https:// and a host',
+            !is_numeric($timeout) || $timeout < 1 => 'timeout must be a positive number of milliseconds',
+            !in_array($compression, ['gzip', 'none'], true) => 'compression must be gzip or none',
+            default => null,
+        };
+        if ($problem !== null) {
+            throw new InvalidArgumentException("The OTLP $problem.");
+        }
+
+        $this->timeoutSeconds = (float) $timeout / 1000;
+        $this->compresses = $compression === 'gzip';
+        $this->headers = ($token === null ? [] : ['authorization' => "Bearer $token"])
+            + self::parseHeaders($settings->text('otlp.headers') ?? '');
+        $this->tls = array_filter([
+            'verify' => $settings->text('otlp.certificate'),
+            'cert' => $settings->text('otlp.client_certificate'),
+            'ssl_key' => $settings->text('otlp.client_key'),
+        ]);
+    }
+
+    /** Null if no endpoint is configured: there is no default one. */
+    public static function from(Settings $settings): ?self
+    {
+        $url = $settings->text('otlp.logs_endpoint');
+        $base = $settings->text('otlp.endpoint');
+        if ($url === null && $base !== null) {
+            $path = Str::before($base, '?');
+            $url = Str::finish(rtrim($path, '/'), '/v1/logs') . substr($base, strlen($path));
+        }
+
+        return $url === null ? null : new self($url, $settings);
+    }
+
+    /** @return array<string, string> */
+    private static function parseHeaders(string $list): array
+    {
+        $headers = [];
+        foreach (array_filter(array_map(trim(...), explode(',', $list))) as $pair) {
+            if (!preg_match('/^([\w.-]+)\s*=\s*([^\x00-\x1f]*)$/D', rawurldecode($pair), $match)) {
+                throw new InvalidArgumentException('The OTLP headers must be name=value,name=value.');
+            }
+            $headers[strtolower($match[1])] = $match[2];
+        }
+
+        return $headers;
+    }
+}
