@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -208,4 +209,9 @@ cbox_str cbox_str_basename(cbox_str path)
 	const char *slash = memrchr(path.bytes, '/', path.size);
 
 	return slash != NULL ? (cbox_str){slash + 1, (size_t)(path.bytes + path.size - slash - 1)} : path;
+}
+
+bool cbox_str_is_word(cbox_str text, const char *word)
+{
+	return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }

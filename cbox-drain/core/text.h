@@ -80,6 +80,9 @@ bool cbox_str_is_ascii(cbox_str text);
 const char *cbox_str_find(cbox_str text, const char *needle);
 bool cbox_str_starts_with(cbox_str text, cbox_str prefix);
 
+/* Equal, in any letter case. */
+bool cbox_str_is_word(cbox_str text, const char *word);
+
 /* What follows the last slash. */
 cbox_str cbox_str_basename(cbox_str path);
 

@@ -92,7 +92,7 @@
 
 	function reset() {
 		field.value = '';
-		field.blur();
+		document.activeElement?.blur();
 		choose(null);
 		zoom(root);
 	}

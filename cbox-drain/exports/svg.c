@@ -144,8 +144,8 @@ static void add_box(drawing *graph, uint32_t node, uint64_t start_ns)
 	if (wait_ns > 0) {
 		const double share = cbox_format_percent(wait_ns, total_ns);
 
-		cbox_text_printf(out, "<rect class=\"wait\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"/>",
-				 100 - share, share);
+		cbox_text_printf(out, "<rect class=\"wait\" x=\"%.2f%%\" y=\".5\" width=\"%.2f%%\" height=\"%d\"/>",
+				 100 - share, share, ROW_HEIGHT - 1);
 	}
 	cbox_text_puts(out, "<text x=\"5\" y=\"14\">");
 	cbox_text_add_cut(out, add_escaped, without_namespace(name), LABEL_BYTES);

@@ -18,8 +18,7 @@ final class Looking
 
     public static function run(Lab $lab): void
     {
-        (new Process($lab->script($lab->ours, 'record', 'crash')))->wait();
-        Process::output($lab->script($lab->ours, 'profiles', '20'));
+        (new Process($lab->script($lab->ours, 'profiles', '20')))->wait();
         $directory = glob("$lab->spool/*")[0];
         $read = static fn (string $kind): array => array_map('file_get_contents', glob("$directory/pending/*.$kind"))
             ?: throw new \RuntimeException("the spool lacks a $kind");
@@ -31,7 +30,8 @@ final class Looking
             self::fill($directory, ['profile' => $originals['profile']], $count);
             Report::title(sprintf('Export: %d profiles of %d bytes on average', $count, $size('profile')));
             foreach (['folded', 'pprof', 'callgrind', 'svg'] as $format) {
-                self::measure($lab, ['export', '--format', $format, '--kind', 'profile'], $count * self::MS_PER_PROFILE);
+                $arguments = ['export', '--format', $format, '--kind', 'profile'];
+                self::measure($lab, $format, $arguments, $count * self::MS_PER_PROFILE);
             }
         }
         foreach ([10000, 100000] as $count) {
@@ -41,7 +41,7 @@ final class Looking
             $rows = substr_count(Process::output([$lab->drain, '--dir', $lab->spool, 'list']), "\n") - 1;
             $rows === $count || throw new \RuntimeException("the list gave $rows of $count records");
             foreach ([[], ['--json'], ['--group'], ['--name', 'orders']] as $options) {
-                self::measure($lab, ['list', ...$options], $count * self::MS_PER_ROW);
+                self::measure($lab, implode(' ', ['list', ...$options]), ['list', ...$options], $count * self::MS_PER_ROW);
             }
         }
     }
@@ -63,7 +63,7 @@ final class Looking
     }
 
     /** @param list<string> $arguments */
-    private static function measure(Lab $lab, array $arguments, float $targetMs): void
+    private static function measure(Lab $lab, string $label, array $arguments, float $targetMs): void
     {
         $times = [];
         for ($run = 0; $run < self::RUNS; $run++) {
@@ -73,7 +73,7 @@ final class Looking
         }
         $time = Estimate::of($times);
         Report::row(
-            implode(' ', array_slice($arguments, 0, 3)),
+            $label,
             $time->format('ms', 0),
             "target $targetMs ms: {$time->judgeAtMost($targetMs)}",
         );

@@ -2,7 +2,8 @@
 
 declare(strict_types=1);
 
-// Leaves real profiles of half a second in the spool, of Twig and PHP-Parser in turn.
+// Leaves real profiles of half a second in the spool, of Twig and PHP-Parser in turn. Then it crashes, as a worker
+// does: deep in a stack, and with all the breadcrumbs that it has room for.
 
 namespace Cbox\Bench\Support;
 
@@ -17,3 +18,11 @@ for ($i = 0; $i < $count; $i++) {
     }
     cbox_telemetry_finish(0);
 }
+
+cbox_telemetry_begin(['unit' => 'http', 'name' => 'GET /orders']);
+array_map('cbox_telemetry_breadcrumb', array_fill(0, 1000, 'a step'));
+posix_setrlimit(POSIX_RLIMIT_CORE, 0, 0);
+$descend = static function (int $depth) use (&$descend): void {
+    $depth > 0 ? $descend($depth - 1) : posix_kill(getmypid(), 11);
+};
+$descend(100);
