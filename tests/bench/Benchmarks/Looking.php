@@ -19,6 +19,7 @@ final class Looking
     public static function run(Lab $lab): void
     {
         (new Process($lab->script($lab->ours, 'profiles', '20')))->wait();
+        Process::output([$lab->drain, '--dir', $lab->spool, 'list']); // Takes the crash out of its slot.
         $directory = glob("$lab->spool/*")[0];
         $read = static fn (string $kind): array => array_map('file_get_contents', glob("$directory/pending/*.$kind"))
             ?: throw new \RuntimeException("the spool lacks a $kind");
