@@ -123,7 +123,9 @@ bool cbox_curl_add_phases(zend_object *handle, cbox_operation *totals)
 	}
 
 	/* Each mark is the time from the start, summed over redirects. */
-	const int64_t resolved_ns = get(handle, NAMELOOKUP) * CBOX_US;
+	const int64_t answered_ns = get(handle, NAMELOOKUP) * CBOX_US;
+	/* Newer versions connect on the first address family's answer, and mark the last one's. */
+	const int64_t resolved_ns = MIN(answered_ns, connected_ns);
 	const int64_t secured_ns = get(handle, APPCONNECT) * CBOX_US;
 
 	cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
