@@ -2,8 +2,10 @@
 #ifndef CBOX_DRAIN_COMMANDS_H
 #define CBOX_DRAIN_COMMANDS_H
 
-#include "core/options.h"
-#include "core/spools.h"
+#include "core/users.h"
+
+/* How often --follow looks. */
+#define CBOX_ROUND_NS CBOX_SECOND
 
 void cbox_command_drain(const cbox_options *options, cbox_spools *spools);
 void cbox_command_list(const cbox_options *options, cbox_spools *spools);
@@ -14,5 +16,10 @@ void cbox_command_metrics(const cbox_options *options, cbox_spools *spools);
 
 /* It opens the spools itself, since why one cannot be opened is what it reports. `spools` is NULL. */
 void cbox_command_doctor(const cbox_options *options, cbox_spools *spools);
+
+/* With --all-users. These run as root, which opens no spool. */
+void cbox_all_users_drain(const cbox_options *options, const cbox_users *users);
+void cbox_all_users_list(const cbox_options *options, const cbox_users *users);
+void cbox_all_users_metrics(const cbox_options *options, const cbox_users *users);
 
 #endif

@@ -1,127 +1,137 @@
-/* The drain: pending records to a sink, a line at a time, and then to history. */
-#include <stdlib.h>
+/* The drain: one round over the spools or, with --follow, one every second. */
 #include <unistd.h>
 
 #include "commands.h"
 #include "core/message.h"
-#include "otlp/batch.h"
-#include "sinks/sink.h"
+#include "core/stop.h"
+#include "delivery/round.h"
 #include "spool/history.h"
 #include "spool/pending.h"
+#include "symbols/symbols.h"
+
+#define LONGEST_BACK_OFF_NS (30 * CBOX_SECOND)
+
+/* File times are coarse: a directory that changed this recently may change again and keep its time. */
+#define SETTLED_NS (2 * CBOX_SECOND)
 
 typedef struct {
 	const cbox_options *options;
+	cbox_spools *spools;
 	cbox_sink sink;
-	cbox_batch batch;
-	cbox_buffer buffer;
-	int64_t allowance; /* What is left of --max. */
-	bool sink_failed;
+	bool is_repeat;
+	struct stat emptied[2]; /* Each pending/ as it was when a round left nothing in it to send. */
 } drain;
 
-/* One spool's pending records, as listed once. Those in the batch are moved to the front. */
-typedef struct {
-	cbox_spool *spool;
-	cbox_entries entries;
-	size_t next;
-} queue;
-
-static void fill_batch(drain *state, queue *pending)
+static int64_t changed_ns(const struct stat *st)
 {
-	const cbox_filter *filter = &state->options->filter;
-
-	cbox_batch_reset(&state->batch);
-	for (; pending->next < pending->entries.count && state->allowance > 0; pending->next++) {
-		cbox_entry *entry = &pending->entries.items[pending->next];
-		cbox_record record;
-
-		/* Another drain may have taken it. Any other failure to load has been reported. */
-		if (!cbox_filter_may_take(filter, entry) ||
-		    cbox_store_load(pending->spool, CBOX_PENDING, entry, &state->buffer, &record) < 0 ||
-		    !cbox_filter_takes(filter, &record)) {
-			continue;
-		}
-		if (!cbox_batch_add(&state->batch, &record, state->options->given & CBOX_WITH(STACKS))) {
-			return;
-		}
-		pending->entries.items[state->batch.count - 1] = *entry;
-		state->allowance--;
-	}
+	return st->st_ctim.tv_sec * CBOX_SECOND + st->st_ctim.tv_nsec;
 }
 
-/* False if the rest of this spool should wait: records that cannot be moved would all be sent again. */
-static bool send_batch(drain *state, const queue *pending)
+static void drain_spool(const drain *state, cbox_round *round, cbox_spool *spool, struct stat *emptied)
 {
-	int error = 0;
-
-	if (state->batch.count == 0) {
-		return true;
-	}
-	if (state->sink.send(&state->sink, cbox_batch_finish(&state->batch)) != CBOX_SEND_TAKEN) {
-		cbox_fail("%s; the records that were not delivered stay pending", state->sink.problem);
-		state->sink_failed = true;
-		return false;
-	}
-	for (size_t i = 0; i < state->batch.count && !(state->options->given & CBOX_WITH(KEEP)); i++) {
-		const int rc = cbox_pending_deliver(pending->spool, &pending->entries.items[i]);
-
-		error = rc < 0 ? rc : error;
-	}
-	return cbox_spool_check(pending->spool, error, "move records to history/, so they will be sent again");
-}
-
-static void drain_spool(drain *state, cbox_spool *spool)
-{
-	queue pending = {.spool = spool};
+	struct stat st = {0};
 
 	if (!cbox_spool_lock(spool)) {
 		return;
 	}
-	cbox_spool_check(spool, cbox_pending_recount(spool, CBOX_KIND_ANY), "count pending/");
+	if (!(state->options->given & CBOX_WITH(KEEP))) {
+		spool->control->drained_ns = cbox_clock_ns(CLOCK_REALTIME);
+	}
 	cbox_spool_check(spool, cbox_pending_report_drops(spool), "report dropped records");
+
+	const bool is_settled =
+		fstat(spool->lock_fd, &st) == 0 && changed_ns(&st) < cbox_clock_ns(CLOCK_REALTIME) - SETTLED_NS;
+	if (is_settled && st.st_ino == emptied->st_ino && changed_ns(&st) == changed_ns(emptied)) {
+		cbox_pending_unlock(spool);
+		return;
+	}
+	if (state->is_repeat) {
+		cbox_spool_tidy(spool);
+	}
+	cbox_spool_check(spool, cbox_pending_recount(spool, CBOX_KIND_ANY), "count pending/");
 	cbox_pending_unlock(spool);
 
-	bool going = cbox_spool_check(spool, cbox_store_list(spool, CBOX_PENDING, CBOX_KIND_ANY, &pending.entries),
-				      "list pending/");
-	while (going && pending.next < pending.entries.count && state->allowance > 0 && cbox_spool_lock(spool)) {
-		fill_batch(state, &pending);
-		going = send_batch(state, &pending);
-		cbox_pending_unlock(spool);
-	}
-	free(pending.entries.items);
+	const bool is_done = cbox_round_drain(round, spool) && round->suspects == NULL;
+	*emptied = is_done && is_settled ? st : (struct stat){0};
 }
 
-static void drain_spools(const cbox_options *options, cbox_spools *spools)
+static void bound_history(const drain *state)
 {
-	drain state = {.options = options, .allowance = options->max};
+	const cbox_options *options = state->options;
 
-	state.sink = options->given & CBOX_WITH(ACK) ? cbox_sink_acknowledged() : cbox_sink_stdout();
-	for (size_t i = 0; i < spools->count && !state.sink_failed; i++) {
-		drain_spool(&state, &spools->open[i]);
+	for (size_t i = 0; i < state->spools->count; i++) {
+		cbox_spool *spool = &state->spools->open[i];
+
+		if (options->given & CBOX_WITH(HISTORY_DAYS)) {
+			cbox_limit_set(spool->control, CBOX_LIMIT_HISTORY_DAYS, options->history_days);
+		}
+		if (options->given & CBOX_WITH(HISTORY_RECORDS)) {
+			cbox_limit_set(spool->control, CBOX_LIMIT_HISTORY_RECORDS, options->history_records);
+		}
+		cbox_spool_check(spool, state->is_repeat ? cbox_history_trim_if_due(spool) : cbox_history_trim(spool),
+				 "trim history/");
 	}
-	cbox_batch_free(&state.batch);
-	free(state.buffer.bytes);
 }
 
-static void bound_history(const cbox_options *options, cbox_spool *spool)
+static cbox_outcome run_round(drain *state)
 {
-	if (options->given & CBOX_WITH(HISTORY_DAYS)) {
-		cbox_limit_set(spool->control, CBOX_LIMIT_HISTORY_DAYS, options->history_days);
+	cbox_round round = {.options = state->options, .sink = &state->sink};
+
+	for (size_t i = 0; i < state->spools->count; i++) {
+		drain_spool(state, &round, &state->spools->open[i], &state->emptied[i]);
 	}
-	if (options->given & CBOX_WITH(HISTORY_RECORDS)) {
-		cbox_limit_set(spool->control, CBOX_LIMIT_HISTORY_RECORDS, options->history_records);
+
+	const cbox_outcome outcome = cbox_round_finish(&round);
+	bound_history(state);
+	return outcome;
+}
+
+/* The exit status is that of the last round. */
+static void follow(drain *state)
+{
+	unsigned failures = 0;
+
+	for (bool is_last = false;; state->is_repeat = true) {
+		const cbox_outcome outcome = run_round(state);
+
+		if (is_last || outcome == CBOX_SEND_BROKEN) {
+			return;
+		}
+		if (outcome == CBOX_SEND_TAKEN && failures > 0) {
+			cbox_forget_messages();
+			cbox_note("delivery works again");
+		}
+		failures = outcome == CBOX_SEND_TAKEN ? 0 : failures + 1;
+		cbox_symbols_forget();
+		cbox_pause(failures == 0 ? CBOX_ROUND_NS
+					 : state->sink.pause_ns +
+						   cbox_back_off_ns(failures, CBOX_ROUND_NS, LONGEST_BACK_OFF_NS));
+
+		is_last = cbox_stop_take();
+		cbox_forget_failure();
+		cbox_spools_reopen(state->spools, state->options->dir);
 	}
-	cbox_spool_check(spool, cbox_history_trim(spool), "trim history/");
 }
 
 void cbox_command_drain(const cbox_options *options, cbox_spools *spools)
 {
-	if (isatty(STDOUT_FILENO)) {
+	const char *endpoint = options->values[CBOX_OPTION_ENDPOINT];
+	drain state = {.options = options, .spools = spools};
+
+	if (endpoint == NULL && isatty(STDOUT_FILENO)) {
 		cbox_command_list(options, spools);
 		cbox_note("nothing is delivered to a terminal: pipe or redirect the output, or try 'cbox-drain show'");
+		bound_history(&state);
+		return;
+	}
+
+	state.sink = endpoint != NULL		       ? cbox_sink_http(endpoint, &cbox_signal_logs)
+		     : options->given & CBOX_WITH(ACK) ? cbox_sink_acknowledged()
+						       : cbox_sink_stdout();
+	if (options->given & CBOX_WITH(FOLLOW)) {
+		follow(&state);
 	} else {
-		drain_spools(options, spools);
+		run_round(&state);
 	}
-	for (size_t i = 0; i < spools->count; i++) {
-		bound_history(options, &spools->open[i]);
-	}
+	cbox_sink_close(&state.sink);
 }

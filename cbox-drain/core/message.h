@@ -16,5 +16,13 @@ void cbox_fail(const char *format, ...) CBOX_PRINTF(1);
 _Noreturn void cbox_usage_error(const char *format, ...) CBOX_PRINTF(1);
 
 bool cbox_has_failed(void);
+void cbox_forget_failure(void);
+
+/* Flushes stdout, which can fail too. */
+int cbox_exit_status(void);
+
+/* From now on a line is printed once an hour at most, or once after each cbox_forget_messages(). */
+void cbox_mute_repeats(void);
+void cbox_forget_messages(void);
 
 #endif

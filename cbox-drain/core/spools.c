@@ -37,6 +37,11 @@ bool cbox_spool_lock(cbox_spool *spool)
 	return rc != -ENOENT && cbox_spool_check(spool, rc, "lock pending/");
 }
 
+void cbox_spool_tidy(cbox_spool *spool)
+{
+	cbox_spool_check(spool, cbox_store_tidy(spool, CBOX_PENDING), "tidy pending/");
+}
+
 static void open_place(cbox_spools *spools, cbox_place place, const char *base)
 {
 	cbox_spool *spool = &spools->open[spools->count];
@@ -54,10 +59,9 @@ static void open_place(cbox_spools *spools, cbox_place place, const char *base)
 	spool->notify = report;
 	cbox_spool_check(spool, spool->control_error, "use the control file");
 	cbox_spool_check(spool, cbox_slots_collect(spool), "collect from slots/");
-	cbox_spool_check(spool, cbox_store_tidy(spool, CBOX_PENDING), "tidy pending/");
 }
 
-void cbox_spools_open(cbox_spools *spools, const char *dir)
+static void open_places(cbox_spools *spools, const char *dir)
 {
 	spools->count = 0;
 	spools->places = (cbox_text){0};
@@ -67,6 +71,20 @@ void cbox_spools_open(cbox_spools *spools, const char *dir)
 		open_place(spools, CBOX_PLACE_DEFAULT, NULL);
 		open_place(spools, CBOX_PLACE_FALLBACK, NULL);
 	}
+}
+
+void cbox_spools_open(cbox_spools *spools, const char *dir)
+{
+	open_places(spools, dir);
+	for (size_t i = 0; i < spools->count; i++) {
+		cbox_spool_tidy(&spools->open[i]);
+	}
+}
+
+void cbox_spools_reopen(cbox_spools *spools, const char *dir)
+{
+	cbox_spools_close(spools);
+	open_places(spools, dir);
 }
 
 void cbox_spools_close(cbox_spools *spools)

@@ -17,6 +17,10 @@ typedef struct {
  */
 void cbox_spools_open(cbox_spools *spools, const char *dir);
 
+/* Closes them and opens what is there now, without listing pending/: cbox_spool_tidy() is left to the caller. */
+void cbox_spools_reopen(cbox_spools *spools, const char *dir);
+void cbox_spool_tidy(cbox_spool *spool);
+
 void cbox_spools_close(cbox_spools *spools);
 
 /* True if `rc` is no error. Otherwise fails with "<spool>: cannot <action>: <why>". */

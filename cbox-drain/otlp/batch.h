@@ -9,15 +9,20 @@
 
 /* Start with zeros. */
 typedef struct {
+	bool with_stacks;
+	bool moves_late_times; /* To now, with the true time in an attribute. */
 	cbox_text line;
 	size_t count;
 	cbox_stamp stamp; /* Of the last record. */
 } cbox_batch;
 
+/* True if a receiver might refuse this time as too old, or as in the future. */
+bool cbox_time_is_late(uint64_t time_ns);
+
 void cbox_batch_reset(cbox_batch *batch);
 
 /* False, with the batch as it was, if the line is full. An empty batch takes any record. */
-CBOX_MUST_CHECK bool cbox_batch_add(cbox_batch *batch, const cbox_record *record, bool with_stacks);
+CBOX_MUST_CHECK bool cbox_batch_add(cbox_batch *batch, const cbox_record *record);
 
 /* Closes a batch that is not empty, and returns its line. */
 cbox_str cbox_batch_finish(cbox_batch *batch);

@@ -75,7 +75,7 @@ json_t *cbox_event_resource(const cbox_stamp *stamp)
 	cbox_text_printf(&instance, "/%u", stamp->uid);
 
 	cbox_attributes_set_text(&resource, "service.name",
-				 service.size > 0 ? service : CBOX_LITERAL("unknown_service:php"));
+				 service.size > 0 ? service : CBOX_LITERAL(CBOX_UNKNOWN_SERVICE));
 	cbox_attributes_set_text(&resource, "service.version", CBOX_TEXT_GET(stamp->service_version));
 	cbox_attributes_set_text(&resource, "service.instance.id", cbox_text_str(&instance));
 	cbox_attributes_set_text(&resource, "deployment.environment.name", CBOX_TEXT_GET(stamp->environment));

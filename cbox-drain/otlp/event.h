@@ -4,6 +4,8 @@
 
 #include "otlp/attributes.h"
 
+#define CBOX_UNKNOWN_SERVICE "unknown_service:php"
+
 typedef struct {
 	const char *name;
 	int severity;

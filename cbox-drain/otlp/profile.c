@@ -8,7 +8,7 @@
 
 /* What the operations must leave for the attributes that follow them. */
 #define LATER_ATTRIBUTES 6
-#define OPERATION_ATTRIBUTES (3 + CBOX_PHASE_END)
+#define OPERATION_ATTRIBUTES (4 + CBOX_PHASE_END)
 
 static void add_totals(cbox_attributes *attributes, const cbox_record *record)
 {
@@ -56,11 +56,32 @@ static void set_measure(cbox_attributes *attributes, const cbox_operation *opera
 	cbox_text_free(&key);
 }
 
+/* "mysql,sqlite" */
+static json_t *driver_names(uint32_t drivers)
+{
+	const uint32_t known = drivers & ((1U << CBOX_DRIVER_END) - 1);
+	const uint32_t named = known == drivers ? known : known | 1U << CBOX_DRIVER_OTHER;
+	cbox_text names = {0};
+
+	for (unsigned driver = 0; driver < CBOX_DRIVER_END; driver++) {
+		if (named & 1U << driver) {
+			cbox_text_printf(&names, "%s%s", names.size > 0 ? "," : "", cbox_driver_name(driver));
+		}
+	}
+
+	json_t *value = cbox_json_text(cbox_text_str(&names));
+	cbox_text_free(&names);
+	return value;
+}
+
 static void add_operation(cbox_attributes *attributes, const cbox_operation *operation)
 {
 	set_measure(attributes, operation, "count", "", cbox_json_count(operation->count));
 	set_measure(attributes, operation, "duration", "_ms", cbox_json_ms(operation->total_ns));
 	set_measure(attributes, operation, "max", "_ms", cbox_json_ms(operation->max_ns));
+	if (operation->drivers != 0) {
+		set_measure(attributes, operation, "drivers", "", driver_names(operation->drivers));
+	}
 	for (unsigned phase = 0; phase < CBOX_PHASE_END; phase++) {
 		if (operation->known_phases & 1U << phase) {
 			set_measure(attributes, operation, cbox_phase_name(phase), "_ms",

@@ -1,7 +1,6 @@
 /* --ack: the caller says on stdin what became of each line. */
 #include <errno.h>
 #include <poll.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "sinks/sink.h"
@@ -29,11 +28,6 @@ static ssize_t read_answer(char answer[ANSWER_BYTES])
 	return size;
 }
 
-static bool says(cbox_str answer, const char *word)
-{
-	return answer.size == strlen(word) && strncasecmp(answer.bytes, word, answer.size) == 0;
-}
-
 static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 {
 	const cbox_outcome written = cbox_sink_stdout().send(sink, line);
@@ -50,10 +44,10 @@ static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 	}
 
 	const cbox_str answer = cbox_str_trim((cbox_str){bytes, (size_t)size});
-	if (says(answer, "ok")) {
+	if (cbox_str_is_word(answer, "ok")) {
 		return CBOX_SEND_TAKEN;
 	}
-	return cbox_sink_problem(sink, says(answer, "reject") ? CBOX_SEND_REFUSED : CBOX_SEND_BROKEN,
+	return cbox_sink_problem(sink, cbox_str_is_word(answer, "reject") ? CBOX_SEND_REFUSED : CBOX_SEND_BROKEN,
 				 "the answer on stdin was '%.*s', not 'ok'", (int)answer.size, answer.bytes);
 }
 

@@ -11,3 +11,10 @@ cbox_outcome cbox_sink_problem(cbox_sink *sink, cbox_outcome outcome, const char
 	va_end(arguments);
 	return outcome;
 }
+
+void cbox_sink_close(cbox_sink *sink)
+{
+	if (sink->close != NULL) {
+		sink->close(sink);
+	}
+}

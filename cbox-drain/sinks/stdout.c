@@ -6,6 +6,23 @@
 
 #include "sinks/sink.h"
 
+/* stdout itself is open for writing only. */
+static int reader_fd = -1;
+
+static bool stat_file(struct stat *st)
+{
+	return fstat(STDOUT_FILENO, st) == 0 && S_ISREG(st->st_mode);
+}
+
+void cbox_sink_stdout_prepare(void)
+{
+	struct stat st;
+
+	if (reader_fd < 0 && stat_file(&st)) {
+		reader_fd = open("/proc/self/fd/1", O_RDONLY | O_CLOEXEC);
+	}
+}
+
 /* Adds what it wrote to *written. Returns 0 or -errno. */
 static int write_all(cbox_str bytes, size_t *written)
 {
@@ -30,16 +47,10 @@ static int write_all(cbox_str bytes, size_t *written)
  */
 static bool ends_with_newline(off_t size)
 {
-	/* stdout itself is open for writing only. */
-	const int fd = open("/proc/self/fd/1", O_RDONLY | O_CLOEXEC);
 	char last = '\0';
 
-	if (fd < 0) {
-		return false;
-	}
-	const bool was_read = pread(fd, &last, 1, size - 1) == 1;
-	close(fd);
-	return was_read && last == '\n';
+	cbox_sink_stdout_prepare();
+	return reader_fd >= 0 && pread(reader_fd, &last, 1, size - 1) == 1 && last == '\n';
 }
 
 /* Only if all that the file has gained is ours: others may append to it too. */
@@ -78,8 +89,7 @@ static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 {
 	struct stat st;
 	size_t written = 0;
-	const bool is_file = fstat(STDOUT_FILENO, &st) == 0 && S_ISREG(st.st_mode);
-	const int rc = is_file ? write_to_file(line, st.st_size) : write_all(line, &written);
+	const int rc = stat_file(&st) ? write_to_file(line, st.st_size) : write_all(line, &written);
 
 	return rc == 0 ? CBOX_SEND_TAKEN
 		       : cbox_sink_problem(sink, CBOX_SEND_BROKEN, "cannot write to stdout: %s", strerror(-rc));
