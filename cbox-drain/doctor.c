@@ -12,7 +12,10 @@ void cbox_command_doctor(const cbox_options *options, cbox_spools *spools)
 	cbox_check_places(&exam);
 	cbox_check_other_users(&exam);
 	cbox_check_processes(&exam);
-	cbox_check_command_line(&exam);
+	/* A program started as that user would lay open to it root's environment, descriptors and terminal. */
+	if (!(options->given & CBOX_WITH(USER))) {
+		cbox_check_command_line(&exam);
+	}
 
 	const size_t problems = cbox_findings_print(&exam.findings, options->given & CBOX_WITH(JSON));
 	if (problems > 0) {

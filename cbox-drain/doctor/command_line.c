@@ -141,7 +141,10 @@ void cbox_check_command_line(cbox_exam *exam)
 		judge(exam, status, warnings);
 	} else {
 		cbox_find(&exam->findings, CBOX_NOTE, "cli-unknown", WHO " could not be asked: %s%.*s",
-			  error != 0 ? strerror(error) : "it printed no status. ", (int)warnings.size, warnings.bytes);
+			  error == ETIMEDOUT ? "it took too long. "
+			  : error != 0	     ? strerror(error)
+					     : "it printed no status. ",
+			  (int)warnings.size, warnings.bytes);
 		cbox_advise(&exam->findings, "Where commands and queue workers run, try `php --ri cbox_telemetry`.");
 	}
 	json_decref(status);

@@ -71,6 +71,28 @@ static void check_drain(cbox_findings *findings, const cbox_spool *spool, const 
 	cbox_finding_set(findings, "drained_at", drained_ns != 0 ? json_string(drained.text) : json_null());
 }
 
+static void check_rejected(cbox_findings *findings, cbox_spool *spool)
+{
+	cbox_entries history = {0};
+	size_t rejected = 0;
+
+	if (cbox_store_list(spool, CBOX_HISTORY, CBOX_KIND_ANY, &history) < 0) {
+		return;
+	}
+	for (size_t i = 0; i < history.count; i++) {
+		rejected += history.items[i].is_rejected;
+	}
+	free(history.items);
+
+	if (rejected > 0) {
+		cbox_find(findings, CBOX_NOTE, "rejected", "%s/history holds %zu record%s that the receiver refused",
+			  spool->path, rejected, cbox_plural(rejected));
+		cbox_advise(
+			findings,
+			"`cbox-drain list` marks them. Look at the receiver's limits, then use `cbox-drain requeue`.");
+	}
+}
+
 static int count_one(cbox_spool *spool, const char *name, void *count)
 {
 	(void)spool;
@@ -106,6 +128,7 @@ void cbox_check_records(cbox_exam *exam, cbox_spool *spool)
 		}
 	}
 	free(pending.items);
+	check_rejected(findings, spool);
 
 	if (cbox_store_visit(spool, CBOX_DAMAGED, count_one, &damaged) == 0 && damaged > 0) {
 		cbox_find(findings, CBOX_NOTE, "damaged",

@@ -1,45 +1,37 @@
 /* Other users' spools: a drain reads only its own user's, and PHP often runs as another. */
-#include <dirent.h>
-#include <fcntl.h>
+#include "core/users.h"
+
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "doctor/checks.h"
 
-/* Looks only at the names and owners in `directory`, never into a spool. */
-static void find_spools(cbox_exam *exam, const char *directory, const char *prefix)
+/* A base that is no directory has been reported, and one that is closed to listing is no fault. */
+static bool can_be_searched(const char *base)
 {
-	DIR *listing = opendir(directory);
+	char inside[PATH_MAX + 2];
 
-	if (listing == NULL) {
-		return;
-	}
-	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
-		char name[NAME_MAX];
-		struct stat st;
-
-		if (!cbox_str_starts_with(cbox_str_of(entry->d_name), cbox_str_of(prefix)) ||
-		    fstatat(dirfd(listing), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0) {
-			continue;
-		}
-		(void)snprintf(name, sizeof(name), "%s%u", prefix, st.st_uid);
-		if (S_ISDIR(st.st_mode) && st.st_uid != geteuid() && strcmp(name, entry->d_name) == 0) {
-			const cbox_user_name user = cbox_user_name_of(st.st_uid);
-
-			cbox_find(&exam->findings, CBOX_NOTE, "other-user", "user %s has a spool of its own, %s/%s",
-				  user.text, directory, name);
-			cbox_advise(&exam->findings,
-				    "Examine and drain it as that user, or as root with --user %s or --all-users.",
-				    user.text);
-		}
-	}
-	closedir(listing);
+	(void)snprintf(inside, sizeof(inside), "%s/.", base);
+	return access(inside, R_OK) == 0 || errno == ENOENT;
 }
 
 void cbox_check_other_users(cbox_exam *exam)
 {
-	find_spools(exam, exam->base, "");
-	if (exam->dir == NULL) {
-		find_spools(exam, "/tmp", cbox_str_basename(CBOX_LITERAL(CBOX_FALLBACK_PREFIX)).bytes);
+	const cbox_users users = can_be_searched(exam->base) ? cbox_users_find(exam->dir) : (cbox_users){0};
+
+	for (size_t i = 0; i < users.count; i++) {
+		const cbox_user_name user = cbox_user_name_of(users.uids[i]);
+
+		if (users.uids[i] != geteuid()) {
+			cbox_find(&exam->findings, CBOX_NOTE, "other-user", "user %s has a spool of its own",
+				  user.text);
+			cbox_advise(&exam->findings,
+				    "Run cbox-drain as that user, or as root with --user %s. A drain with --all-users "
+				    "reads every spool.",
+				    user.text);
+		}
 	}
+	free(users.uids);
 }
