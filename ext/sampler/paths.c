@@ -46,7 +46,7 @@ static uint32_t add_frame(cbox_paths *paths, cbox_str name, cbox_str file, uint3
 
 static uint32_t add_child(cbox_paths *paths, uint32_t parent, uint32_t frame)
 {
-	if (parent == CBOX_TREE_FULL || frame == CBOX_TREE_FULL) {
+	if (frame == CBOX_TREE_FULL) {
 		return CBOX_TREE_FULL;
 	}
 
@@ -101,29 +101,47 @@ uint32_t cbox_paths_marker(cbox_paths *paths, cbox_str name)
 	return add_child(paths, 0, add_frame(paths, name, CBOX_LITERAL(""), 0));
 }
 
-uint32_t cbox_paths_node(cbox_paths *paths, cbox_site site)
+/* Returns the innermost node that there is room for, which is the root if there is none. */
+static uint32_t descend(cbox_paths *paths, cbox_site site, bool *is_whole)
 {
 	uint32_t frames[CBOX_MAX_DEPTH];
 	uint32_t depth = 0;
 	uint32_t node = 0;
+	uint32_t next = 0;
 	cbox_walk walk;
 	cbox_call call;
 	bool more;
 
 	cbox_walk_start_sigsafe(&walk, site, cbox_peek_direct);
 	while ((more = cbox_walk_next_sigsafe(&walk, &call)) && depth < paths->max_depth) {
-		if ((frames[depth++] = frame_of(paths, &call)) == CBOX_TREE_FULL) {
-			return CBOX_TREE_FULL;
-		}
+		frames[depth++] = frame_of(paths, &call);
 	}
 
 	if (more || walk.flags != 0) {
-		node = cbox_paths_marker(paths, CBOX_LITERAL("<truncated>"));
+		next = cbox_paths_marker(paths, CBOX_LITERAL("<truncated>"));
 	} else if (depth == 0) {
-		node = cbox_paths_marker(paths, CBOX_LITERAL("<engine>"));
+		next = cbox_paths_marker(paths, CBOX_LITERAL("<engine>"));
 	}
-	while (depth > 0) {
-		node = add_child(paths, node, frames[--depth]);
+	while (next != CBOX_TREE_FULL && depth > 0) {
+		node = next;
+		next = add_child(paths, node, frames[--depth]);
 	}
-	return node;
+	*is_whole = next != CBOX_TREE_FULL;
+	return *is_whole ? next : node;
+}
+
+uint32_t cbox_paths_node(cbox_paths *paths, cbox_site site)
+{
+	bool is_whole;
+	const uint32_t node = descend(paths, site, &is_whole);
+
+	return is_whole ? node : CBOX_TREE_FULL;
+}
+
+uint32_t cbox_paths_nearest(cbox_paths *paths, cbox_site site)
+{
+	bool is_whole;
+	const uint32_t node = descend(paths, site, &is_whole);
+
+	return node != 0 ? node : CBOX_TREE_FULL;
 }

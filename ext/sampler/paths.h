@@ -32,6 +32,10 @@ bool cbox_paths_reset(cbox_paths *paths, uint32_t max_frames, uint32_t max_nodes
 uint32_t cbox_paths_node(cbox_paths *paths, cbox_site site);
 uint32_t cbox_paths_marker(cbox_paths *paths, cbox_str name);
 
+/* The site's node or, with the tables full, its nearest caller's. One wait can be the whole story, so none is dropped.
+ */
+uint32_t cbox_paths_nearest(cbox_paths *paths, cbox_site site);
+
 void cbox_paths_free(cbox_paths *paths);
 
 #endif

@@ -141,7 +141,7 @@ void cbox_sampler_observe(cbox_sampler *sampler, const cbox_tick *tick, const cb
 		sampler->last_waiter = location->wait.leaf;
 		/* The CPU time before the tick was the work that led up to this call, not the call. */
 		charge_cpu(sampler, location, 0, 0, since_ns);
-		book_wait(sampler, cbox_paths_node(&sampler->paths, location->wait), sampler->carried_wait_ns);
+		book_wait(sampler, cbox_paths_nearest(&sampler->paths, location->wait), sampler->carried_wait_ns);
 		sampler->carried_wait_ns = 0;
 		sampler->last_cpu_node = 0;
 		return;
