@@ -11,9 +11,9 @@ build_packages=(
 # shellcheck disable=SC2034
 test_packages=(
 	"${build_packages[@]}"
-	binutils check g++ openssl phpunit strace util-linux
+	binutils check chromium composer g++ nginx-light openssl phpunit strace unzip util-linux valgrind
 	mariadb-server postgresql redis-server
-	php-cgi php-curl php-fpm php-mysql php-pgsql php-redis php-sqlite3
+	php-cgi php-curl php-fpm php-mbstring php-mysql php-pgsql php-redis php-sqlite3 php-xml
 	php-guzzlehttp-guzzle php-parser php-twig
 )
 

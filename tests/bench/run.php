@@ -22,6 +22,8 @@ $benchmarks = [
     'operations' => Benchmarks\Operations::run(...),
     'start' => Benchmarks\Start::run(...),
     'memory' => Benchmarks\Memory::run(...),
+    'looking' => Benchmarks\Looking::run(...),
+    'laravel' => Benchmarks\Laravel::run(...),
     'drain' => Benchmarks\Drain::run(...),
 ];
 $names = array_map('strtolower', array_slice($argv, 3)) ?: array_keys($benchmarks);
