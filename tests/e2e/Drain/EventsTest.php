@@ -28,6 +28,13 @@ final class EventsTest extends DrainTestCase
             ->operations([['curl.exec', 2, 180_000_500, 100_000_000, 'dns' => 0, 'tls' => 50_250_000]]);
     }
 
+    public function testAnOperationNamesItsDrivers(): void
+    {
+        $operation = pack('va38x52V', 11, 'pdo.connect', 1 << 1 | 1 << 3 | 1 << 30);
+        $event = $this->eventOf(RecordFile::profile()->section(13, $operation));
+        self::assertSame('other,mysql,sqlite', $event->attributes['pdo.connect.drivers']);
+    }
+
     public function testACrashCarriesItsStampUnitFaultAndStacks(): void
     {
         $record = RecordFile::crash()

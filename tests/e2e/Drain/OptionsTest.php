@@ -11,7 +11,8 @@ final class OptionsTest extends DrainTestCase
 {
     public function testHelpNamesEveryOptionAndVersionIsOneLine(): void
     {
-        $options = 'dir max kind service root stacks keep history-days history-records json help version';
+        $options = 'dir max kind service root stacks keep history-days history-records json help version'
+            . ' ack follow endpoint format clock name trace-id since until group user all-users';
         self::assertHasAll($this->drain(['--help'])->ok()->stdout, ...preg_filter('/^/', '--', explode(' ', $options)));
         self::assertStringStartsWith('Usage:', $this->drain(['list', '-h'])->ok()->stdout);
         self::assertMatchesRegularExpression('/\Acbox-drain [\d.]+\n\z/', $this->drain(['--version'])->ok()->stdout);
@@ -38,6 +39,13 @@ final class OptionsTest extends DrainTestCase
             [['--root', 'nowhere'], '--root nowhere: No such file'],
             [['--keep=1'], '--keep takes no value'],
             [['--json'], '--json does not apply to a drain'],
+            [['--ack', '--endpoint', 'env'], '--ack and --endpoint do not go together'],
+            [['--follow', '--keep'], '--follow and --keep do not go together'],
+            [['--follow', '--all-users'], 'needs --endpoint'],
+            [['--user', 'no such user'], "there is no user 'no such user'"],
+            [['show', '--all-users'], 'show works for one user'],
+            [['metrics', '--format', 'svg'], 'use otlp or prometheus'],
+            [['metrics', '--format', 'prometheus', '--endpoint', 'env'], '--endpoint takes OTLP'],
             [['list', '--keep'], '--keep does not apply to list'],
             [['list', 'ab'], "unexpected argument 'ab'"],
             [['show', 'ab', 'cd'], "unexpected argument 'cd'"],

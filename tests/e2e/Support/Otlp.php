@@ -39,17 +39,39 @@ final class Otlp
         print(count)
         PYTHON;
 
+    private const CHECK_METRICS = <<<'PYTHON'
+        import json, sys
+        from google.protobuf import json_format
+        from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
+
+        data = json.load(open(sys.argv[1], encoding="utf-8"))
+        parsed = json_format.ParseDict(data, MetricsData())
+        assert data == json_format.MessageToDict(parsed, use_integers_for_enums=True), "not canonical"
+        print(len(parsed.resource_metrics))
+        PYTHON;
+
     /**
      * Asserts that $lines hold at least one record and that the parser and Loki's limits accept them all.
      * Skips the test if CBOX_OTLP_PYTHON is unset, so call it last.
      */
     public static function assertAccepted(string $lines): void
     {
+        self::check(self::CHECK, $lines);
+    }
+
+    /** The same for one metrics request. */
+    public static function assertMetricsAccepted(string $request): void
+    {
+        self::check(self::CHECK_METRICS, $request);
+    }
+
+    private static function check(string $program, string $lines): void
+    {
         $python = getenv('CBOX_OTLP_PYTHON')
             ?: Assert::markTestSkipped('Set CBOX_OTLP_PYTHON to a Python that has opentelemetry-proto');
         $file = tempnam(Build::root(), 'otlp');
         file_put_contents($file, $lines);
-        exec(implode(' ', array_map('escapeshellarg', [$python, '-c', self::CHECK, $file])) . ' 2>&1', $said, $status);
+        exec(implode(' ', array_map('escapeshellarg', [$python, '-c', $program, $file])) . ' 2>&1', $said, $status);
         unlink($file);
 
         Assert::assertSame(0, $status, implode("\n", $said));
