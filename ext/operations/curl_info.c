@@ -128,8 +128,11 @@ bool cbox_curl_add_phases(zend_object *handle, cbox_operation *totals)
 	const int64_t resolved_ns = MIN(answered_ns, connected_ns);
 	const int64_t secured_ns = get(handle, APPCONNECT) * CBOX_US;
 
-	cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
-	cbox_operation_add_phase(totals, CBOX_PHASE_TCP, connected_ns - resolved_ns);
+	/* If that never came, there is no mark, and no telling the two phases apart. */
+	if (resolved_ns > 0) {
+		cbox_operation_add_phase(totals, CBOX_PHASE_DNS, resolved_ns);
+		cbox_operation_add_phase(totals, CBOX_PHASE_TCP, connected_ns - resolved_ns);
+	}
 	/* So if some hops used TLS and some did not, the difference means nothing. */
 	if (secured_ns > 0 && (connects == 1 || get(handle, REDIRECTS) == 0)) {
 		cbox_operation_add_phase(totals, CBOX_PHASE_TLS, secured_ns - connected_ns);

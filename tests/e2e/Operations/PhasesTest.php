@@ -132,7 +132,8 @@ final class PhasesTest extends OperationsCase
 
         self::assertCounts(['curl.exec' => 1], $operations);
         ['total_ns' => $totalNs, 'dns_ns' => $dnsNs, 'tcp_ns' => $tcpNs] = $operations['curl.exec'];
-        self::assertGreaterThan(self::RESOLVER_DELAY_MS * 1e6, $dnsNs);
+        // libcurl 8.23 does not always mark a later hop's lookup.
+        self::assertGreaterThan(self::RESOLVER_DELAY_MS * 1e6, $dnsNs + $tcpNs);
         self::assertGreaterThan(Web::HANDSHAKE_DELAY_MS * 1e6, $totalNs - $dnsNs - $tcpNs);
     }
 }
