@@ -27,7 +27,7 @@ static void add_up(cbox_metrics *sum, const cbox_metrics *part)
 	_Atomic uint64_t *to = (_Atomic uint64_t *)sum->units;
 	const _Atomic uint64_t *from = (const _Atomic uint64_t *)part->units;
 
-	for (size_t i = 0; i < sizeof(sum->units) / (sizeof(uint64_t)); i++) {
+	for (size_t i = 0; i * sizeof(uint64_t) < sizeof(sum->units); i++) {
 		to[i] += from[i];
 	}
 	sum->start_ns = CBOX_MIN(sum->start_ns, part->start_ns);

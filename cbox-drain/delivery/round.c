@@ -191,7 +191,8 @@ bool cbox_round_drain(cbox_round *round, cbox_spool *spool)
 		return false;
 	}
 
-	cbox_progress progress = cbox_progress_start("draining", pending.entries.count);
+	cbox_progress progress =
+		round->sink->is_piped ? (cbox_progress){0} : cbox_progress_start("draining", pending.entries.count);
 	while (pending.next < pending.entries.count && !pending.is_stuck && may_go_on(round) &&
 	       cbox_spool_lock(spool)) {
 		choose_order(round, &pending);

@@ -53,5 +53,5 @@ static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 
 cbox_sink cbox_sink_acknowledged(void)
 {
-	return (cbox_sink){.send = send_line};
+	return (cbox_sink){.send = send_line, .is_piped = true};
 }

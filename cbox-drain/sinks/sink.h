@@ -18,6 +18,7 @@ struct cbox_sink {
 	cbox_outcome (*send)(cbox_sink *sink, cbox_str line);
 	void (*close)(cbox_sink *sink); /* May be NULL. */
 	void *state;
+	bool is_piped; /* To a program, which may be writing to the terminal. */
 
 	/* After any outcome but CBOX_SEND_TAKEN: why, for people, and the pause that the receiver asked for. */
 	char problem[512];

@@ -97,5 +97,7 @@ static cbox_outcome send_line(cbox_sink *sink, cbox_str line)
 
 cbox_sink cbox_sink_stdout(void)
 {
-	return (cbox_sink){.send = send_line};
+	struct stat st;
+
+	return (cbox_sink){.send = send_line, .is_piped = !stat_file(&st)};
 }
