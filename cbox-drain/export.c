@@ -1,29 +1,32 @@
-/* cbox-drain export: one profile, or the sum of several, in a format that other tools read. */
+/* cbox-drain export: one profile or trace, or the sum of several, in a format that other tools read. */
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "commands.h"
-#include "core/catalog.h"
 #include "core/message.h"
 #include "core/progress.h"
+#include "exports/choice.h"
 #include "exports/formats.h"
 
 #define FORMAT_NAMES "folded, pprof, callgrind or svg"
+/* For formats that spell out each stack: their size grows with the square of a recursion's depth. */
+#define STACK_DEPTH 1000
 
 typedef struct {
 	const char *name;
 	void (*write)(const cbox_merge *merge);
 	bool is_binary;
+	uint32_t max_depth;
 } format;
 
 static const format *choose_format(const char *name)
 {
 	static const format formats[] = {
-		{"folded", cbox_export_folded, false},
-		{"pprof", cbox_export_pprof, true},
-		{"callgrind", cbox_export_callgrind, false},
-		{"svg", cbox_export_svg, false},
+		{"folded", cbox_export_folded, false, STACK_DEPTH},
+		{"pprof", cbox_export_pprof, true, STACK_DEPTH},
+		{"callgrind", cbox_export_callgrind, false, UINT32_MAX},
+		{"svg", cbox_export_svg, false, STACK_DEPTH},
 	};
 
 	if (name == NULL) {
@@ -39,53 +42,6 @@ static const format *choose_format(const char *name)
 		return &formats[i];
 	}
 	cbox_usage_error("unknown format '%s': use " FORMAT_NAMES, name);
-}
-
-static cbox_clock choose_clock(const char *name)
-{
-	if (name == NULL || strcasecmp(name, "wall") == 0) {
-		return CBOX_CLOCK_WALL;
-	}
-	if (strcasecmp(name, "cpu") == 0) {
-		return CBOX_CLOCK_CPU;
-	}
-	if (strcasecmp(name, "wait") == 0) {
-		return CBOX_CLOCK_WAIT;
-	}
-	cbox_usage_error("unknown clock '%s': use wall, cpu or wait", name);
-}
-
-static bool has_tree(const cbox_record *record)
-{
-	return record->kind == CBOX_KIND_PROFILE && record->tree.node_count > 1;
-}
-
-static bool add(cbox_merge *merge, const cbox_record *record)
-{
-	char id[2 * CBOX_ID_SIZE + 1];
-
-	if (cbox_merge_add(merge, record)) {
-		return true;
-	}
-	cbox_hex_encode(id, record->id, sizeof(record->id));
-	cbox_fail("record %s holds more time than an export can count", id);
-	return false;
-}
-
-static bool add_named(cbox_merge *merge, const cbox_record *record, const char *id)
-{
-	if (record->kind != CBOX_KIND_PROFILE) {
-		cbox_fail("record %s is a %s record, not a profile: read it with 'cbox-drain show %s'", id,
-			  cbox_kind_name(record->kind), id);
-		return false;
-	}
-	if (!has_tree(record)) {
-		cbox_fail("record %s has no call tree: %s", id,
-			  record->profile->flags & CBOX_PROFILE_SAMPLED ? "its unit ended before the first sample"
-									: "its unit was not sampled");
-		return false;
-	}
-	return add(merge, record);
 }
 
 /* A record that is named twice counts once. */
@@ -104,7 +60,7 @@ static bool merge_named(cbox_merge *merge, cbox_catalog *catalog, const cbox_opt
 			is_complete = false;
 		} else if (!is_added[item - catalog->items]) {
 			is_added[item - catalog->items] = true;
-			is_complete &= add_named(merge, &record, options->ids[i]);
+			is_complete &= cbox_choose_named(merge, &record, options->ids[i]);
 		}
 	}
 	free(is_added);
@@ -123,14 +79,16 @@ static bool merge_newest(cbox_merge *merge, cbox_catalog *catalog, const cbox_op
 		cbox_record record;
 
 		cbox_progress_show(&progress, catalog->count - i);
-		if (item->entry.kind != CBOX_KIND_PROFILE ||
+		/* The newest one decides between profiles and traces. */
+		if (!cbox_kind_has_call_tree(item->entry.kind) ||
+		    (merge->count > 0 && merge->is_traced != (item->entry.kind == CBOX_KIND_TRACE)) ||
 		    !cbox_catalog_peek(catalog, item, &options->filter, &record) ||
 		    !cbox_catalog_load(catalog, item, &options->filter, &record)) {
 			continue;
 		}
-		if (!has_tree(&record)) {
+		if (record.tree.node_count <= 1) {
 			treeless++;
-		} else if (!add(merge, &record)) {
+		} else if (!cbox_choose(merge, &record)) {
 			return false;
 		}
 	}
@@ -140,7 +98,7 @@ static bool merge_newest(cbox_merge *merge, cbox_catalog *catalog, const cbox_op
 			  treeless > 1 ? "s" : "");
 	}
 	if (merge->count == 0) {
-		cbox_catalog_report(catalog, cbox_fail, takes_many ? "no matching profiles" : "no profiles");
+		cbox_catalog_report(catalog, cbox_fail, takes_many ? "no matching profiles or traces" : "no profiles or traces");
 	}
 	return merge->count > 0;
 }
@@ -163,10 +121,10 @@ void cbox_command_export(const cbox_options *options, cbox_spools *spools)
 	cbox_catalog catalog;
 	cbox_merge merge;
 
-	if (options->filter.kind != CBOX_KIND_ANY && options->filter.kind != CBOX_KIND_PROFILE) {
-		cbox_usage_error("only profiles can be exported, not %s records", cbox_kind_name(options->filter.kind));
+	if (options->filter.kind != CBOX_KIND_ANY && !cbox_kind_has_call_tree(options->filter.kind)) {
+		cbox_usage_error("only profiles and traces can be exported, not %s records", cbox_kind_name(options->filter.kind));
 	}
-	cbox_merge_start(&merge, choose_clock(options->values[CBOX_OPTION_CLOCK]));
+	cbox_merge_start(&merge, cbox_choose_clock(options), chosen->max_depth);
 	cbox_catalog_open(&catalog, spools);
 	const bool is_merged = options->id_count > 0 ? merge_named(&merge, &catalog, options)
 						     : merge_newest(&merge, &catalog, options);

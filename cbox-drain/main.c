@@ -32,8 +32,9 @@ static const command drain = {"a drain", cbox_command_drain, cbox_all_users_drai
 static const command commands[] = {
 	{"list", cbox_command_list, cbox_all_users_list,
 	 CBOX_FILTER_OPTIONS | CBOX_WITH(MAX) | CBOX_WITH(GROUP) | CBOX_WITH(JSON), 0, 0},
-	{"show", cbox_command_show, NULL, CBOX_FILTER_OPTIONS | CBOX_WITH(JSON), 0, 1},
+	{"show", cbox_command_show, NULL, CBOX_FILTER_OPTIONS | CBOX_WITH(MAX) | CBOX_WITH(JSON), 0, 1},
 	{"export", cbox_command_export, NULL, CBOX_FILTER_OPTIONS | EXPORT, 0, SIZE_MAX},
+	{"diff", cbox_command_diff, NULL, CBOX_WITH(CLOCK) | CBOX_WITH(MAX) | CBOX_WITH(JSON), 2, 2},
 	{"requeue", cbox_command_requeue, NULL, 0, 1, SIZE_MAX},
 	{"metrics", cbox_command_metrics, cbox_all_users_metrics,
 	 CBOX_WITH(SERVICE) | CBOX_WITH(FORMAT) | CBOX_WITH(ENDPOINT), 0, 0},
@@ -50,7 +51,8 @@ static const cbox_option conflicts[][2] = {
 static const char help[] = "Usage: cbox-drain [OPTION...]                 deliver pending records as OTLP JSON\n"
 			   "       cbox-drain list [OPTION...]            list pending and delivered records\n"
 			   "       cbox-drain show [ID] [OPTION...]       explain one record (default: the newest)\n"
-			   "       cbox-drain export --format F [ID...]   merge profiles (default: the newest)\n"
+			   "       cbox-drain export --format F [ID...]   merge profiles or traces (default: the newest)\n"
+			   "       cbox-drain diff ID ID                  compare two traces or profiles\n"
 			   "       cbox-drain requeue ID...               make delivered records pending again\n"
 			   "       cbox-drain metrics [OPTION...]         print the totals over all units\n"
 			   "       cbox-drain doctor [--json]             find out why there is no data\n"
@@ -65,7 +67,7 @@ static const char help[] = "Usage: cbox-drain [OPTION...]                 delive
 			   "  --user USER            as root: act as this user, a name or a number\n"
 			   "  --all-users            as root: drain, list or metrics for each user with a spool\n"
 			   "Which records:\n"
-			   "  --kind KIND            only crash, killed, profile or dropped records\n"
+			   "  --kind KIND            only crash, killed, profile, trace or dropped records\n"
 			   "  --service NAME         only this service's records or metrics\n"
 			   "  --root PATH            also those with no service whose script is under PATH\n"
 			   "  --max N                drain the oldest N, or list or export the newest N\n"

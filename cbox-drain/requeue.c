@@ -14,6 +14,8 @@ static void requeue(cbox_catalog *catalog, const cbox_filter *filter, const char
 	}
 	if (!cbox_catalog_load(catalog, item, filter, &record)) {
 		cbox_fail("record %s cannot be read", id);
+	} else if (!cbox_kind_is_delivered(record.kind)) {
+		cbox_fail("record %s is a %s, which is never delivered", id, cbox_kind_name(record.kind));
 	} else if (item->area == CBOX_PENDING) {
 		cbox_note("record %s is already pending", id);
 	} else {

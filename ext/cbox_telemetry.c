@@ -4,6 +4,7 @@
 #include <php_main.h>
 
 #include "ext/bindings/status.h"
+#include "ext/bindings/web3tracer.h"
 #include "ext/crash/handler.h"
 #include "ext/globals.h"
 #include "ext/hooks/engine.h"
@@ -35,6 +36,8 @@ static PHP_MINIT_FUNCTION(cbox_telemetry)
 	 */
 	cbox_engine_hook(type == MODULE_PERSISTENT);
 	cbox_process_startup();
+	cbox_tracer_startup(type == MODULE_PERSISTENT);
+	register_cbox_telemetry_symbols(module_number);
 	return SUCCESS;
 }
 
@@ -62,6 +65,7 @@ static PHP_RINIT_FUNCTION(cbox_telemetry)
 		if (CBOX_G(settings).automatic) {
 			cbox_unit_begin_automatic();
 		}
+		cbox_tracer_begin_request();
 	}
 	return SUCCESS;
 }
@@ -71,12 +75,14 @@ static PHP_RSHUTDOWN_FUNCTION(cbox_telemetry)
 	(void)type;
 	(void)module_number;
 	cbox_unit_keep_settings();
+	cbox_tracer_end_request();
 	return SUCCESS;
 }
 
 /* Later than RSHUTDOWN, so that writing the session and freeing objects, where PHP often crashes, are in the unit. */
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(cbox_telemetry)
 {
+	cbox_tracer_end_request(); /* A session handler can start a trace as late as this. */
 	cbox_unit_end_request();
 	cbox_crash_note_alive();
 	return SUCCESS;

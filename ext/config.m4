@@ -12,7 +12,7 @@ if test "$PHP_CBOX_TELEMETRY" != no; then
 
 	cbox_ext=$abs_srcdir
 	cbox_root=$(dirname "$cbox_ext")
-	cbox_flags="-std=gnu11 -D_GNU_SOURCE -I$cbox_root $ZLIB_CFLAGS $LIBUNWIND_CFLAGS -fvisibility=hidden -pthread"
+	cbox_flags="-std=gnu11 -D_GNU_SOURCE -I$cbox_root $ZLIB_CFLAGS $LIBUNWIND_CFLAGS -fvisibility=hidden -fno-plt -pthread"
 	cbox_flags="$cbox_flags -DCOMPILE_DL_CBOX_TELEMETRY -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1"
 
 	dnl PHP mirrors a source's path below the build folder, so "../spool" would put objects among the sources.

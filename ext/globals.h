@@ -12,11 +12,13 @@
 #include "ext/sampler/sampler.h"
 #include "ext/sampler/ticker.h"
 #include "ext/settings.h"
+#include "ext/tracer/tracer.h"
 #include "ext/units/slow.h"
 #include "ext/units/totals.h"
 #include "ext/units/unit.h"
 
 ZEND_BEGIN_MODULE_GLOBALS(cbox_telemetry)
+cbox_tracer tracer;
 cbox_settings settings;
 cbox_open_unit unit;
 cbox_ticker ticker;

@@ -24,6 +24,7 @@ typedef struct {
 	bool profiler;
 	bool crash;
 	bool metrics;
+	bool tracer;
 	bool allow_fallback_backend;
 	bool hooks[CBOX_GROUP_END];
 	zend_long auto_max_ms;
@@ -33,6 +34,7 @@ typedef struct {
 	zend_long max_depth;
 	zend_long max_frames;
 	zend_long max_nodes;
+	zend_long tracer_max_nodes;
 	zend_long crumbs;
 	zend_long max_records;
 	zend_long max_bytes;

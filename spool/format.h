@@ -26,6 +26,7 @@ typedef enum {
 	CBOX_KIND_KILLED = 2,
 	CBOX_KIND_PROFILE = 3,
 	CBOX_KIND_DROPPED = 4,
+	CBOX_KIND_TRACE = 5,
 	CBOX_KIND_END
 } cbox_kind;
 
@@ -64,6 +65,7 @@ typedef enum {
 	CBOX_SECTION_COSTS = 12,
 	CBOX_SECTION_OPERATIONS = 13,
 	CBOX_SECTION_DROPPED = 14,
+	CBOX_SECTION_TRACE = 15,
 } cbox_section_type;
 
 /* Followed by `size` bytes, then zeros up to a multiple of 8. */
@@ -307,6 +309,31 @@ CBOX_SIZE(cbox_node, 8);
 
 /* The costs section has a row of 64-bit self costs for each node. These are a profile's columns. */
 enum { CBOX_COST_TICKS, CBOX_COST_WAIT_NS, CBOX_PROFILE_WIDTH };
+
+/* And these are a trace's. Time is without the tracer's own. */
+enum {
+	CBOX_COST_TIME_NS,
+	CBOX_COST_CALLS,
+	CBOX_COST_PEAK_BYTES,	   /* Growth of the peak. */
+	CBOX_COST_ALLOCATED_BYTES, /* The net change of each call in which memory use rose, */
+	CBOX_COST_FREED_BYTES,	   /* and of each in which it fell. */
+	CBOX_TRACE_WIDTH
+};
+
+enum {
+	CBOX_TRACE_TSC = 1 << 0,    /* The clock was the TSC, and not clock_gettime(). */
+	CBOX_TRACE_FOLDED = 1 << 1, /* The tree was full, and later paths are under <folded>, by function alone. */
+};
+
+typedef struct {
+	uint32_t flags;
+	uint32_t reserved;
+	uint64_t overhead_ps; /* What was taken off the times for each call, in picoseconds. */
+} cbox_trace_totals;
+CBOX_AT(cbox_trace_totals, flags, 0);
+CBOX_AT(cbox_trace_totals, reserved, 4);
+CBOX_AT(cbox_trace_totals, overhead_ps, 8);
+CBOX_SIZE(cbox_trace_totals, 16);
 
 /* Metrics files have operations by these numbers. Records have their names. */
 typedef enum {

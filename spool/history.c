@@ -136,3 +136,14 @@ int cbox_history_trim_if_due(cbox_spool *spool)
 	}
 	return due ? cbox_history_trim(spool) : 0;
 }
+
+int cbox_history_add(cbox_spool *spool, const cbox_record *record)
+{
+	const int rc = cbox_store_write(spool, CBOX_HISTORY, record);
+
+	if (rc < 0) {
+		return rc;
+	}
+	cbox_usage_add(&spool->control->ledgers[record->kind].history, 1, (int64_t)cbox_record_size(record));
+	return cbox_history_trim_if_due(spool);
+}

@@ -2,7 +2,11 @@
 #ifndef CBOX_HISTORY_H
 #define CBOX_HISTORY_H
 
+#include "record.h"
 #include "spool.h"
+
+/* For a record that is never delivered: a trace. */
+CBOX_MUST_CHECK int cbox_history_add(cbox_spool *spool, const cbox_record *record);
 
 /*
  * Removes what was delivered too long ago. A kind that is over a limit loses

@@ -8,10 +8,8 @@
 	((value) < CBOX_COUNT(names) && (names)[value] != NULL ? (names)[value] : (otherwise))
 
 static const char *const kinds[] = {
-	[CBOX_KIND_CRASH] = "crash",
-	[CBOX_KIND_KILLED] = "killed",
-	[CBOX_KIND_PROFILE] = "profile",
-	[CBOX_KIND_DROPPED] = "dropped",
+	[CBOX_KIND_CRASH] = "crash",	 [CBOX_KIND_KILLED] = "killed", [CBOX_KIND_PROFILE] = "profile",
+	[CBOX_KIND_DROPPED] = "dropped", [CBOX_KIND_TRACE] = "trace",
 };
 
 const char *cbox_kind_name(unsigned kind)

@@ -39,34 +39,6 @@ static bool take_room(cbox_control *control, const cbox_entry *entry)
 	return false;
 }
 
-/* The record appears by a rename, so that no reader sees half of it. */
-static int write_file(cbox_spool *spool, const cbox_record *record, const cbox_entry *entry)
-{
-	cbox_path draft;
-	cbox_path path;
-	struct stat st;
-
-	cbox_entry_path(&draft, CBOX_TMP, entry);
-	cbox_entry_path(&path, CBOX_PENDING, entry);
-
-	int rc = cbox_file_check_size(entry->size);
-	const int fd = rc < 0 ? rc : cbox_file_open(spool->fd, draft.path, O_WRONLY | O_CREAT | O_TRUNC, &st);
-	if (fd < 0) {
-		return fd;
-	}
-	rc = cbox_record_write(fd, record);
-	if (close(fd) < 0 && rc == 0) {
-		rc = -errno;
-	}
-	if (rc == 0 && renameat(spool->fd, draft.path, spool->fd, path.path) < 0) {
-		rc = -errno;
-	}
-	if (rc < 0) {
-		unlinkat(spool->fd, draft.path, 0);
-	}
-	return rc;
-}
-
 int cbox_pending_add(cbox_spool *spool, const cbox_record *record)
 {
 	const cbox_entry entry = cbox_entry_of(record);
@@ -89,7 +61,7 @@ int cbox_pending_add(cbox_spool *spool, const cbox_record *record)
 		return -ENOBUFS;
 	}
 
-	const int rc = write_file(spool, record, &entry);
+	const int rc = cbox_store_write(spool, CBOX_PENDING, record);
 	if (rc < 0) {
 		cbox_usage_add(&ledger->pending, -1, -(int64_t)entry.size);
 	}

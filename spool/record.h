@@ -12,6 +12,7 @@
  *   killed   death
  *   profile  profile
  *   dropped  dropped
+ *   trace    trace, and a tree
  */
 typedef struct {
 	cbox_kind kind;
@@ -24,6 +25,7 @@ typedef struct {
 	const cbox_fault *fault;
 	const cbox_profile *profile;
 	const cbox_dropped *dropped;
+	const cbox_trace_totals *trace;
 	cbox_tree tree; /* A profile's call tree, or a death's PHP stack. */
 	const cbox_native_frame *native_frames;
 	const cbox_module *modules;
@@ -34,6 +36,17 @@ typedef struct {
 	uint32_t crumb_count;
 	uint32_t operation_count;
 } cbox_record;
+
+static inline bool cbox_kind_has_call_tree(unsigned kind)
+{
+	return kind == CBOX_KIND_PROFILE || kind == CBOX_KIND_TRACE;
+}
+
+/* Otherwise it goes straight to history, and never leaves the host. */
+static inline bool cbox_kind_is_delivered(unsigned kind)
+{
+	return kind != CBOX_KIND_TRACE;
+}
 
 #define CBOX_NEWER_FORMAT "written in a newer format version; upgrade cbox-drain"
 

@@ -71,6 +71,9 @@ CBOX_MUST_CHECK int cbox_store_read(cbox_spool *spool, cbox_area area, cbox_entr
 CBOX_MUST_CHECK int cbox_store_load(cbox_spool *spool, cbox_area area, cbox_entry *entry, cbox_buffer *buffer,
 				    cbox_record *out);
 
+/* The record appears by a rename, so that no reader sees half of it. This minds no bounds. */
+CBOX_MUST_CHECK int cbox_store_write(cbox_spool *spool, cbox_area area, const cbox_record *record);
+
 /* Gives each record that was copied into `area` its proper name, and deals with other strays as above. */
 CBOX_MUST_CHECK int cbox_store_tidy(cbox_spool *spool, cbox_area area);
 

@@ -64,10 +64,10 @@ static bool skip(reader *in, size_t size)
 	return in->offset <= in->file_size;
 }
 
-/* Sections are written in the order of their types. Any other order fails to decode, or gives a shorter summary. */
+/* What a summary needs is written first. Any other order fails to decode, or gives a shorter summary. */
 static bool gather(reader *in, cbox_kind kind)
 {
-	const bool is_profile = kind == CBOX_KIND_PROFILE;
+	const bool has_call_tree = cbox_kind_has_call_tree(kind);
 	const char *problem;
 
 	if (!keep(in, sizeof(cbox_header)) ||
@@ -85,7 +85,7 @@ static bool gather(reader *in, cbox_kind kind)
 		if (section.type == CBOX_SECTION_BREADCRUMBS || section.type == CBOX_SECTION_NODES) {
 			return true;
 		}
-		if (!(is_profile && is_names ? skip(in, size) : keep(in, size))) {
+		if (!(has_call_tree && is_names ? skip(in, size) : keep(in, size))) {
 			return false;
 		}
 	}

@@ -95,7 +95,7 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 	case CBOX_OPTION_KIND:
 		options->filter.kind = cbox_kind_parse(value);
 		if (options->filter.kind == CBOX_KIND_ANY) {
-			cbox_usage_error("unknown kind '%s': use crash, killed, profile or dropped", value);
+			cbox_usage_error("unknown kind '%s': use crash, killed, profile, trace or dropped", value);
 		}
 		break;
 	case CBOX_OPTION_SERVICE:

@@ -10,35 +10,55 @@
 #define MAX_FRAMES (UINT32_C(1) << 19)
 #define MAX_NODES (UINT32_C(1) << 23)
 #define TRUNCATED 1
+#define TRUNCATED_FRAME 0
 
-static cbox_builder *create_builder(uint32_t max_nodes)
+static unsigned width_of(const cbox_merge *merge)
 {
-	cbox_builder *builder = cbox_need(cbox_builder_create(MAX_FRAMES, max_nodes, CBOX_MERGED_WIDTH));
+	return merge->is_traced ? CBOX_MERGED_TRACE_WIDTH : CBOX_MERGED_WIDTH;
+}
+
+static cbox_builder *create_builder(uint32_t max_nodes, unsigned width)
+{
+	cbox_builder *builder = cbox_need(cbox_builder_create(MAX_FRAMES, max_nodes, width));
 
 	cbox_builder_child(builder, 0, cbox_builder_frame(builder, CBOX_LITERAL("<truncated>"), CBOX_LITERAL(""), 0));
 	return builder;
 }
 
 /* Returns the child, or CBOX_TREE_FULL, which `parent` and `frame` may be too. */
-static uint32_t book(cbox_builder *builder, uint32_t parent, uint32_t frame, const uint64_t *row)
+static uint32_t book(cbox_builder *builder, uint32_t parent, uint32_t frame, const uint64_t *row, unsigned width)
 {
 	const bool has_place = parent != CBOX_TREE_FULL && frame != CBOX_TREE_FULL;
 	const uint32_t node = has_place ? cbox_builder_child(builder, parent, frame) : CBOX_TREE_FULL;
 	uint64_t *costs = cbox_builder_costs(builder, node != CBOX_TREE_FULL ? node : TRUNCATED);
 
-	costs[CBOX_MERGED_CPU] += row[CBOX_MERGED_CPU];
-	costs[CBOX_MERGED_WAIT] += row[CBOX_MERGED_WAIT];
+	for (unsigned column = 0; column < width; column++) {
+		costs[column] += row[column];
+	}
 	return node;
 }
 
-void cbox_merge_start(cbox_merge *merge, cbox_clock clock)
+void cbox_merge_start(cbox_merge *merge, cbox_clock clock, uint32_t max_depth)
 {
-	*merge = (cbox_merge){.clock = clock, .builder = create_builder(MAX_NODES), .first_ns = UINT64_MAX};
+	*merge = (cbox_merge){
+		.clock = clock,
+		.max_depth = max_depth,
+		.builder = create_builder(MAX_NODES, CBOX_MERGED_WIDTH),
+		.first_ns = UINT64_MAX,
+	};
 }
 
 /* False if the CPU time overflows. */
 static bool read_costs(cbox_clock clock, const cbox_record *record, uint32_t node, uint64_t *row)
 {
+	if (record->kind == CBOX_KIND_TRACE) {
+		row[CBOX_MERGED_WAIT] = 0;
+		for (unsigned column = 0; column < CBOX_TRACE_WIDTH; column++) {
+			row[CBOX_MERGED_TRACE(column)] = cbox_node_cost(&record->tree, node, column);
+		}
+		return true;
+	}
+
 	const uint64_t ticks = clock & CBOX_CLOCK_CPU ? cbox_node_cost(&record->tree, node, CBOX_COST_TICKS) : 0;
 
 	row[CBOX_MERGED_WAIT] = clock & CBOX_CLOCK_WAIT ? cbox_node_cost(&record->tree, node, CBOX_COST_WAIT_NS) : 0;
@@ -50,7 +70,7 @@ static bool add_to_total(cbox_merge *merge, const cbox_record *record)
 	int64_t total = (int64_t)merge->total_ns;
 
 	for (uint32_t node = 1; node < record->tree.node_count; node++) {
-		uint64_t row[CBOX_MERGED_WIDTH];
+		uint64_t row[CBOX_MERGED_TRACE_WIDTH] = {0};
 
 		if (!read_costs(merge->clock, record, node, row) ||
 		    __builtin_add_overflow(total, row[CBOX_MERGED_CPU], &total) ||
@@ -74,6 +94,9 @@ static void add_facts(cbox_merge *merge, const cbox_record *record)
 	merge->first_ns = CBOX_MIN(merge->first_ns, record->time_ns);
 	merge->last_ns = CBOX_MAX(merge->last_ns, record->time_ns);
 	merge->duration_ns += record->unit->duration_ns;
+	if (merge->is_traced) {
+		return;
+	}
 	merge->ticks.period_ns = CBOX_MAX(merge->ticks.period_ns, profile->period_ns);
 	merge->ticks.sample_count += profile->sample_count;
 	merge->ticks.dropped += profile->dropped;
@@ -88,34 +111,49 @@ bool cbox_merge_add(cbox_merge *merge, const cbox_record *record)
 	if (!add_to_total(merge, record)) {
 		return false;
 	}
+	if (merge->count == 0 && record->kind == CBOX_KIND_TRACE) {
+		merge->is_traced = true;
+		cbox_builder_destroy(merge->builder);
+		merge->builder = create_builder(MAX_NODES, width_of(merge));
+	}
 	add_facts(merge, record);
 
 	uint32_t *frames = cbox_allocate(tree->frame_count, sizeof(*frames));
 	uint32_t *nodes = cbox_allocate(tree->node_count, sizeof(*nodes));
+	uint32_t *depths = cbox_allocate(tree->node_count, sizeof(*depths));
 	for (uint32_t i = 0; i < tree->frame_count; i++) {
 		frames[i] = cbox_builder_frame(merge->builder, cbox_frame_name(tree, i), cbox_frame_file(tree, i),
 					       tree->frames[i].line);
 	}
 	for (uint32_t i = 1; i < tree->node_count; i++) {
-		uint64_t row[CBOX_MERGED_WIDTH];
+		uint64_t row[CBOX_MERGED_TRACE_WIDTH] = {0};
+		const cbox_node at = tree->nodes[i];
 
 		(void)read_costs(merge->clock, record, i, row);
-		nodes[i] = book(merge->builder, nodes[tree->nodes[i].parent], frames[tree->nodes[i].frame], row);
+		depths[i] = depths[at.parent] + 1;
+		if (depths[i] <= merge->max_depth) {
+			nodes[i] = book(merge->builder, nodes[at.parent], frames[at.frame], row, width_of(merge));
+		} else {
+			nodes[i] = nodes[at.parent];
+			book(merge->builder, nodes[i], TRUNCATED_FRAME, row, width_of(merge));
+		}
 	}
+	free(depths);
 	free(nodes);
 	free(frames);
 	return true;
 }
 
 /* PHP gives all closures, scripts and anonymous classes one name each. Their place tells them apart. */
-static void add_label(cbox_text *out, const cbox_tree *tree, uint32_t frame)
+static void add_label(cbox_text *out, const cbox_tree *tree, uint32_t frame, bool is_traced)
 {
 	const cbox_str name = cbox_frame_name(tree, frame);
 	const cbox_str file = cbox_str_basename(cbox_frame_file(tree, frame));
 	const bool is_script = cbox_str_equals(name, CBOX_LITERAL("{main}"));
 
 	cbox_text_add_cut(out, cbox_format_name, name.size > 0 ? name : CBOX_LITERAL("?"), CBOX_NAME_BYTES);
-	if (file.size > 0 && (is_script || cbox_str_find(name, "{closure}") || cbox_str_find(name, "@anonymous"))) {
+	/* A trace has one {main}, and the names of its closures have their places in them. */
+	if (file.size > 0 && ((!is_traced && (is_script || cbox_str_find(name, "{closure}"))) || cbox_str_find(name, "@anonymous"))) {
 		cbox_text_puts(out, " (");
 		cbox_text_add_cut(out, cbox_text_add_printable, file, CBOX_NAME_BYTES);
 		if (!is_script) {
@@ -126,7 +164,7 @@ static void add_label(cbox_text *out, const cbox_tree *tree, uint32_t frame)
 }
 
 /* Returns, for each frame of `raw`, its frame in `clean`. */
-static uint32_t *relabel_frames(const cbox_tree *raw, cbox_builder *clean)
+static uint32_t *relabel_frames(const cbox_tree *raw, cbox_builder *clean, bool is_traced)
 {
 	cbox_builder *keys = cbox_need(cbox_builder_create(MAX_FRAMES, 1, 1));
 	uint32_t *by_key = cbox_allocate(raw->frame_count, sizeof(*by_key));
@@ -138,7 +176,7 @@ static uint32_t *relabel_frames(const cbox_tree *raw, cbox_builder *clean)
 
 	for (uint32_t i = 0; i < raw->frame_count; i++) {
 		label.size = file.size = place.size = 0;
-		add_label(&label, raw, i);
+		add_label(&label, raw, i, is_traced);
 		cbox_text_add_cut(&file, cbox_text_add_printable, cbox_frame_file(raw, i), CBOX_FILE_BYTES);
 		cbox_release_add_path_without(&place, cbox_text_str(&file));
 
@@ -161,7 +199,7 @@ static void add_title(cbox_merge *merge)
 {
 	cbox_text_add_printable(&merge->title, cbox_text_str(&merge->name));
 	if (merge->name.size == 0 || merge->count > 1) {
-		cbox_text_printf(&merge->title, "%s%zu profile%s", merge->name.size > 0 ? ", " : "", merge->count,
+		cbox_text_printf(&merge->title, "%s%zu %s%s", merge->name.size > 0 ? ", " : "", merge->count, merge->is_traced ? "trace" : "profile",
 				 merge->count > 1 ? "s" : "");
 	}
 }
@@ -170,13 +208,13 @@ static void add_title(cbox_merge *merge)
 void cbox_merge_finish(cbox_merge *merge)
 {
 	const cbox_tree raw = cbox_builder_tree(merge->builder);
-	cbox_builder *clean = create_builder(raw.node_count);
-	uint32_t *frames = relabel_frames(&raw, clean);
+	cbox_builder *clean = create_builder(raw.node_count, width_of(merge));
+	uint32_t *frames = relabel_frames(&raw, clean, merge->is_traced);
 	uint32_t *nodes = cbox_allocate(raw.node_count, sizeof(*nodes));
 
 	for (uint32_t i = 1; i < raw.node_count; i++) {
 		nodes[i] = book(clean, nodes[raw.nodes[i].parent], frames[raw.nodes[i].frame],
-				&raw.costs[(size_t)i * CBOX_MERGED_WIDTH]);
+				&raw.costs[(size_t)i * width_of(merge)], width_of(merge));
 	}
 	free(nodes);
 	free(frames);

@@ -1,13 +1,18 @@
-/* Adds profiles up into one call tree, in nanoseconds, with names that are safe to print. */
+/* Adds profiles, or traces, up into one call tree, in nanoseconds, with names that are safe to print. */
 #ifndef CBOX_DRAIN_MERGE_H
 #define CBOX_DRAIN_MERGE_H
 
 #include "core/text.h"
+#include "spool/graph.h"
 #include "spool/outline.h"
 #include "spool/tree_builder.h"
 
 /* The merged tree's cost columns. */
 enum { CBOX_MERGED_CPU, CBOX_MERGED_WAIT, CBOX_MERGED_WIDTH };
+
+/* A trace's time stands where CPU time does, and its other columns follow these. */
+#define CBOX_MERGED_TRACE(column) ((column) == CBOX_COST_TIME_NS ? CBOX_MERGED_CPU : (column) + CBOX_MERGED_WIDTH - 1)
+#define CBOX_MERGED_TRACE_WIDTH CBOX_MERGED_TRACE(CBOX_TRACE_WIDTH)
 
 /* Each is the set of columns that it counts. The others stay zero. */
 typedef enum {
@@ -18,6 +23,8 @@ typedef enum {
 
 typedef struct {
 	cbox_clock clock;
+	uint32_t max_depth; /* What is deeper is booked on <truncated>, at that depth. */
+	bool is_traced; /* Set by the first record. */
 	cbox_builder *builder;
 	size_t count;	   /* Of profiles. */
 	uint64_t total_ns; /* At most INT64_MAX. */
@@ -33,9 +40,9 @@ typedef struct {
 	cbox_outline outline;
 } cbox_merge;
 
-void cbox_merge_start(cbox_merge *merge, cbox_clock clock);
+void cbox_merge_start(cbox_merge *merge, cbox_clock clock, uint32_t max_depth);
 
-/* For a profile with a tree. False, with nothing added, if the total would pass its limit. */
+/* For a record with a tree, of the same kind as those before. False, with nothing added, if the total would pass its limit. */
 CBOX_MUST_CHECK bool cbox_merge_add(cbox_merge *merge, const cbox_record *record);
 
 /* A function is one frame in all release folders, with the file and line of the profile that was added first. */
@@ -52,7 +59,18 @@ static inline uint64_t cbox_merged_ns(const uint64_t *row)
 /* A node's own costs. */
 static inline const uint64_t *cbox_merged_costs(const cbox_merge *merge, uint32_t node)
 {
-	return &merge->tree.costs[(size_t)node * CBOX_MERGED_WIDTH];
+	return &merge->tree.costs[(size_t)node * merge->outline.width];
+}
+
+static inline unsigned cbox_merge_calls_column(const cbox_merge *merge)
+{
+	return merge->is_traced ? CBOX_MERGED_TRACE(CBOX_COST_CALLS) : CBOX_NO_CALLS_COLUMN;
+}
+
+/* False for traces, which do not tell CPU time from waiting. */
+static inline bool cbox_merge_has_parts(const cbox_merge *merge)
+{
+	return merge->clock == CBOX_CLOCK_WALL && !merge->is_traced;
 }
 
 #endif

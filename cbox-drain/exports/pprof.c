@@ -57,12 +57,16 @@ static void put_string(writer *out, cbox_str text)
 }
 
 /* Readers show the last type, so wall time comes after its two parts. */
-static size_t list_types(cbox_clock clock, const int64_t **types)
+static size_t list_types(const cbox_merge *merge, const int64_t **types)
 {
 	static const int64_t all[] = {CPU, WAIT, WALL};
 
-	*types = clock == CBOX_CLOCK_WAIT ? &all[1] : all;
-	return clock == CBOX_CLOCK_WALL ? CBOX_COUNT(all) : 1;
+	if (merge->is_traced) {
+		*types = &all[2];
+	} else {
+		*types = merge->clock == CBOX_CLOCK_WAIT ? &all[1] : all;
+	}
+	return cbox_merge_has_parts(merge) ? CBOX_COUNT(all) : 1;
 }
 
 static void put_header(writer *out, const cbox_merge *merge)
@@ -72,7 +76,7 @@ static void put_header(writer *out, const cbox_merge *merge)
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 	const int64_t *types;
-	const size_t count = list_types(merge->clock, &types);
+	const size_t count = list_types(merge, &types);
 
 	for (size_t i = 0; i < CBOX_COUNT(strings); i++) {
 		put_string(out, cbox_str_of(strings[i]));
@@ -120,7 +124,7 @@ static void put_frame(writer *out, const cbox_tree *tree, uint32_t frame)
 	put(out, &piece);
 }
 
-static void put_sample(writer *out, cbox_clock clock, const uint64_t *costs, uint64_t *stack, size_t depth)
+static void put_sample(writer *out, const cbox_merge *merge, const uint64_t *costs, uint64_t *stack, size_t depth)
 {
 	int64_t values[] = {[CPU] = (int64_t)costs[CBOX_MERGED_CPU],
 			    [WAIT] = (int64_t)costs[CBOX_MERGED_WAIT],
@@ -129,7 +133,7 @@ static void put_sample(writer *out, cbox_clock clock, const uint64_t *costs, uin
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	const int64_t *types;
 
-	sample.n_value = list_types(clock, &types);
+	sample.n_value = list_types(merge, &types);
 	sample.value = &values[types[0]];
 	sample.location_id = stack;
 	sample.n_location_id = depth;
@@ -157,7 +161,7 @@ void cbox_export_pprof(const cbox_merge *merge)
 
 		*innermost = tree->nodes[node].frame + 1;
 		if (cbox_merged_ns(cbox_merged_costs(merge, node)) > 0) {
-			put_sample(&out, merge->clock, cbox_merged_costs(merge, node), innermost, depth);
+			put_sample(&out, merge, cbox_merged_costs(merge, node), innermost, depth);
 		}
 	}
 	compress_packed(&out, Z_FINISH);

@@ -95,7 +95,7 @@ static const char *origin_of(cbox_str name, cbox_str file)
 
 static void add_parts(cbox_text *out, const cbox_merge *merge, const uint64_t *totals)
 {
-	if (merge->clock == CBOX_CLOCK_WALL) {
+	if (cbox_merge_has_parts(merge)) {
 		cbox_text_printf(out, ": %s CPU, %s waiting", cbox_format_duration(totals[CBOX_MERGED_CPU]).text,
 				 cbox_format_duration(totals[CBOX_MERGED_WAIT]).text);
 	}
@@ -114,6 +114,9 @@ static void add_tooltip(drawing *graph, uint32_t node, cbox_str name, cbox_str f
 	add_parts(out, merge, cbox_outline_totals(&merge->outline, node));
 	cbox_text_printf(out, "; %s its own",
 			 cbox_format_duration(cbox_merged_ns(cbox_merged_costs(merge, node))).text);
+	if (merge->is_traced && node != 0) {
+		cbox_text_printf(out, "; calls: %" PRIu64, cbox_merged_costs(merge, node)[cbox_merge_calls_column(merge)]);
+	}
 	if (file.size > 0) {
 		cbox_text_puts(out, "\n");
 		add_escaped(out, file);
@@ -210,7 +213,7 @@ static void add_header(drawing *graph)
 	cbox_text_puts(out, "</text>\n");
 	add_facts(graph);
 	cbox_text_puts(out, "<text id=\"legend\" x=\"1%\" y=\"66\">");
-	for (size_t i = 0; i < CBOX_COUNT(keys); i++) {
+	for (size_t i = 0; i < CBOX_COUNT(keys) - graph->merge->is_traced; i++) {
 		cbox_text_printf(out, "<tspan class=\"%s\" dx=\"%d\">■</tspan> %s", keys[i].style, i > 0 ? 12 : 0,
 				 keys[i].meaning);
 	}

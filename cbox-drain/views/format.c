@@ -19,6 +19,20 @@ cbox_phrase cbox_format_duration(uint64_t ns)
 	return phrase;
 }
 
+cbox_phrase cbox_format_bytes(int64_t bytes)
+{
+	static const char *const units[] = {"B", "KiB", "MiB", "GiB"};
+	double amount = (double)bytes;
+	size_t unit = 0;
+	cbox_phrase phrase;
+
+	for (; unit + 1 < CBOX_COUNT(units) && (amount >= 1024 || amount <= -1024); unit++) {
+		amount /= 1024;
+	}
+	(void)snprintf(phrase.text, sizeof(phrase.text), "%.*f %s", unit > 0, amount, units[unit]);
+	return phrase;
+}
+
 cbox_phrase cbox_format_time(uint64_t time_ns, const char *pattern)
 {
 	const time_t seconds = (time_t)(time_ns / CBOX_SECOND);

@@ -11,6 +11,9 @@ typedef struct {
 /* "0.042 ms", "180 ms", "1.25 s" */
 cbox_phrase cbox_format_duration(uint64_t ns);
 
+/* "120 B", "-1.5 KiB", "12.0 MiB" */
+cbox_phrase cbox_format_bytes(int64_t bytes);
+
 /* In UTC, to the second, by a strftime() pattern. */
 #define CBOX_TIME_PLAIN "%Y-%m-%d %H:%M:%S"
 #define CBOX_TIME_ISO "%Y-%m-%dT%H:%M:%SZ"

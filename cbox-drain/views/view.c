@@ -9,11 +9,13 @@
 #include "core/message.h"
 #include "core/progress.h"
 #include "views/format.h"
+#include "views/trace.h"
 
 #define PRINT_BYTES (64 << 10)
 #define ID_DIGITS 12
 #define SERVICE_COLUMNS 14
 #define ROW_NAME_BYTES 120
+#define TABLE_ROWS 50
 
 void cbox_view_print(cbox_text *out)
 {
@@ -49,6 +51,9 @@ void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *reco
 	switch (record->kind) {
 	case CBOX_KIND_PROFILE:
 		add_profile_gist(out, record);
+		return;
+	case CBOX_KIND_TRACE:
+		cbox_text_printf(out, "ran for %s", cbox_format_duration(record->unit->duration_ns).text);
 		return;
 	case CBOX_KIND_DROPPED:
 		cbox_text_printf(out, "%" PRIu64 " %s record%s lost", record->dropped->count,
@@ -172,7 +177,7 @@ static void add_unit(cbox_text *out, const cbox_record *record)
 	cbox_format_field(out, "Unit");
 	cbox_text_puts(out, cbox_unit_type_name(unit->type));
 	add_known(out, " ", CBOX_TEXT_GET(unit->name));
-	if (unit->type != CBOX_UNIT_NONE && record->kind != CBOX_KIND_PROFILE) {
+	if (unit->type != CBOX_UNIT_NONE && record->death != NULL) {
 		cbox_text_printf(out, ", running for %s", cbox_format_duration(unit->duration_ns).text);
 	}
 	cbox_text_puts(out, "\n");
@@ -180,13 +185,19 @@ static void add_unit(cbox_text *out, const cbox_record *record)
 	add_id(out, "Span", unit->span_id, sizeof(unit->span_id));
 }
 
-void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state)
+size_t cbox_view_max_rows(const cbox_options *options)
+{
+	return options->given & (CBOX_WITH(MAX) | CBOX_WITH(JSON)) ? (size_t)options->max : TABLE_ROWS;
+}
+
+void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state, size_t max_rows)
 {
 	static const char *const titles[CBOX_KIND_END] = {
 		[CBOX_KIND_CRASH] = "Crash",
 		[CBOX_KIND_KILLED] = "Killed process",
 		[CBOX_KIND_PROFILE] = "Slow unit",
 		[CBOX_KIND_DROPPED] = "Dropped records",
+		[CBOX_KIND_TRACE] = "Trace",
 	};
 	char id[2 * CBOX_ID_SIZE + 1];
 
@@ -211,6 +222,8 @@ void cbox_view_record(cbox_text *out, const cbox_record *record, const char *sta
 	add_unit(out, record);
 	if (record->kind == CBOX_KIND_PROFILE) {
 		cbox_view_profile(out, record);
+	} else if (record->kind == CBOX_KIND_TRACE) {
+		cbox_view_trace(out, record, max_rows);
 	} else {
 		cbox_view_death(out, record);
 	}

@@ -4,6 +4,7 @@
 
 #include "analysis/groups.h"
 #include "core/json.h"
+#include "core/options.h"
 
 /* Writes `out` to stdout and empties it. */
 void cbox_view_print(cbox_text *out);
@@ -16,11 +17,14 @@ void cbox_view_heading_row(cbox_text *out);
 void cbox_view_row(cbox_text *out, const cbox_record *record, const char *state);
 void cbox_view_group_heading_row(cbox_text *out);
 void cbox_view_group_row(cbox_text *out, const cbox_group *group, const cbox_record *newest);
-void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state);
+void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state, size_t max_rows);
+
+/* How much of a function table to print. */
+size_t cbox_view_max_rows(const cbox_options *options);
 
 /* For programs: what a row says, and that with the event's resource and attributes. */
 json_t *cbox_view_summary(const cbox_record *record, const char *state);
-json_t *cbox_view_details(const cbox_record *record, const char *state);
+json_t *cbox_view_details(const cbox_record *record, const char *state, size_t max_rows);
 json_t *cbox_view_group_summary(const cbox_group *group, const cbox_record *newest);
 
 /* Takes `value`, and adds it as printable ASCII. `flags` are jansson's. */

@@ -119,7 +119,7 @@ static void build_status(zval *status)
 {
 	cbox_process_catch_up();
 
-	array_init_size(status, 32);
+	array_init_size(status, 64);
 	PUT_TEXT(status, "version", CBOX_VERSION);
 	PUT_BOOL(status, "enabled", CBOX_G(settings).enabled);
 	PUT_TEXT(status, "sapi", sapi_module.name);
@@ -127,6 +127,7 @@ static void build_status(zval *status)
 	PUT_BOOL(status, "thread_safe", CBOX_THREADED);
 	PUT_BOOL(status, "debug", ZEND_DEBUG);
 	put_profiler(status);
+	PUT_TEXT(status, "tracer_status", cbox_tracer_obstacle() != NULL ? cbox_tracer_obstacle() : "ready");
 	put_unit(status);
 	put_spool(status);
 	put_limits(status);

@@ -53,7 +53,7 @@ int cbox_sink_open(cbox_spool *spool)
 	return 0;
 }
 
-int cbox_sink_add(const cbox_record *record)
+int cbox_sink_add(const cbox_record *record, int (*add)(cbox_spool *, const cbox_record *))
 {
 	cbox_spool spool;
 	int rc = cbox_sink_open(&spool);
@@ -61,7 +61,7 @@ int cbox_sink_add(const cbox_record *record)
 	if (rc < 0) {
 		return rc;
 	}
-	rc = cbox_pending_add(&spool, record);
+	rc = add(&spool, record);
 	if (rc == 0) {
 		CBOX_G(sink).problem[0] = '\0';
 	} else {

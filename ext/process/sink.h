@@ -23,7 +23,7 @@ CBOX_MUST_CHECK int cbox_sink_open(cbox_spool *spool);
 void cbox_sink_note_problem(const char *path, const char *why);
 
 /* Returns -errno if the record is not in the spool. The caller tries again, or calls cbox_sink_count_loss(). */
-CBOX_MUST_CHECK int cbox_sink_add(const cbox_record *record);
+CBOX_MUST_CHECK int cbox_sink_add(const cbox_record *record, int (*add)(cbox_spool *, const cbox_record *));
 
 void cbox_sink_count_loss(cbox_kind kind);
 

@@ -1,12 +1,13 @@
 #include "slow.h"
 
 #include "ext/globals.h"
+#include "spool/pending.h"
 
 static void try_to_add(bool may_hold)
 {
 	const int saved_errno = errno;
 	cbox_slow *slow = &CBOX_G(slow);
-	const int rc = cbox_sink_add(&slow->record);
+	const int rc = cbox_sink_add(&slow->record, cbox_pending_add);
 
 	slow->is_held = may_hold && (rc == -EMFILE || rc == -ENFILE);
 	if (rc < 0 && !slow->is_held) {
