@@ -53,7 +53,8 @@ static uint32_t key_of(cbox_builder *keys, const cbox_function *function, cbox_t
 	cbox_release_add_path_without(scratch, function->file);
 
 	const cbox_str both = cbox_text_str(scratch);
-	const uint32_t key = cbox_builder_frame(keys, (cbox_str){both.bytes, name_size}, (cbox_str){both.bytes + name_size, both.size - name_size}, 0);
+	const uint32_t key = cbox_builder_frame(keys, (cbox_str){both.bytes, name_size},
+						(cbox_str){both.bytes + name_size, both.size - name_size}, 0);
 	cbox_need(key != CBOX_TREE_FULL ? keys : NULL);
 	return key;
 }
@@ -91,8 +92,8 @@ static void match_functions(comparison *both)
 	for (uint32_t i = 0; i < most; i++) {
 		const change *item = &both->changes[i];
 
-		if (DIFFERENCE(item, exclusive_ns) != 0 || DIFFERENCE(item, inclusive_ns) != 0 || DIFFERENCE(item, calls) != 0 ||
-		    DIFFERENCE(item, memory_bytes) != 0) {
+		if (DIFFERENCE(item, exclusive_ns) != 0 || DIFFERENCE(item, inclusive_ns) != 0 ||
+		    DIFFERENCE(item, calls) != 0 || DIFFERENCE(item, memory_bytes) != 0) {
 			both->changes[both->count++] = *item;
 		}
 	}
@@ -105,7 +106,11 @@ static void add_time_change(cbox_text *out, int width, int64_t ns)
 {
 	const cbox_phrase amount = cbox_format_duration((uint64_t)llabs(ns));
 
-	cbox_text_printf(out, "%*s%s", CBOX_MAX(width - (int)strlen(amount.text), 0), ns > 0 ? "+" : ns < 0 ? "-" : "", amount.text);
+	cbox_text_printf(out, "%*s%s", CBOX_MAX(width - (int)strlen(amount.text), 0),
+			 ns > 0	  ? "+"
+			 : ns < 0 ? "-"
+				  : "",
+			 amount.text);
 }
 
 static void add_row(cbox_text *out, const change *item, bool is_traced)
@@ -113,8 +118,9 @@ static void add_row(cbox_text *out, const change *item, bool is_traced)
 	add_time_change(out, 12, DIFFERENCE(item, exclusive_ns));
 	add_time_change(out, 12, DIFFERENCE(item, inclusive_ns));
 	if (is_traced) {
-		cbox_text_printf(out, "  %10s  %10" PRIu64 " -> %-10" PRIu64, cbox_format_bytes(DIFFERENCE(item, memory_bytes)).text,
-				 item->sides[BEFORE].calls, item->sides[AFTER].calls);
+		cbox_text_printf(out, "  %10s  %10" PRIu64 " -> %-10" PRIu64,
+				 cbox_format_bytes(DIFFERENCE(item, memory_bytes)).text, item->sides[BEFORE].calls,
+				 item->sides[AFTER].calls);
 	}
 	cbox_text_puts(out, "  ");
 	if (item->sides[BEFORE].name.bytes == NULL || item->sides[AFTER].name.bytes == NULL) {
@@ -129,7 +135,8 @@ static void add_text(cbox_text *out, const comparison *both, size_t max_rows)
 	const uint64_t after_ns = both->merges[AFTER].total_ns;
 	const bool is_traced = both->merges[AFTER].is_traced;
 
-	cbox_text_printf(out, "From %s to %s: ", cbox_format_duration(before_ns).text, cbox_format_duration(after_ns).text);
+	cbox_text_printf(out, "From %s to %s: ", cbox_format_duration(before_ns).text,
+			 cbox_format_duration(after_ns).text);
 	add_time_change(out, 0, difference(before_ns, after_ns));
 	if (before_ns > 0) {
 		cbox_text_printf(out, " (%+.1f%%)", 100 * ((double)after_ns / (double)before_ns - 1));

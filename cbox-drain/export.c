@@ -81,7 +81,7 @@ static bool merge_newest(cbox_merge *merge, cbox_catalog *catalog, const cbox_op
 		cbox_progress_show(&progress, catalog->count - i);
 		/* The newest one decides between profiles and traces. */
 		if (!cbox_kind_has_call_tree(item->entry.kind) ||
-		    (merge->count > 0 && merge->is_traced != (item->entry.kind == CBOX_KIND_TRACE)) ||
+		    (merge->count > 0 && merge->is_traced != cbox_kind_is_traced(item->entry.kind)) ||
 		    !cbox_catalog_peek(catalog, item, &options->filter, &record) ||
 		    !cbox_catalog_load(catalog, item, &options->filter, &record)) {
 			continue;
@@ -98,7 +98,8 @@ static bool merge_newest(cbox_merge *merge, cbox_catalog *catalog, const cbox_op
 			  treeless > 1 ? "s" : "");
 	}
 	if (merge->count == 0) {
-		cbox_catalog_report(catalog, cbox_fail, takes_many ? "no matching profiles or traces" : "no profiles or traces");
+		cbox_catalog_report(catalog, cbox_fail,
+				    takes_many ? "no matching profiles or traces" : "no profiles or traces");
 	}
 	return merge->count > 0;
 }
@@ -122,7 +123,8 @@ void cbox_command_export(const cbox_options *options, cbox_spools *spools)
 	cbox_merge merge;
 
 	if (options->filter.kind != CBOX_KIND_ANY && !cbox_kind_has_call_tree(options->filter.kind)) {
-		cbox_usage_error("only profiles and traces can be exported, not %s records", cbox_kind_name(options->filter.kind));
+		cbox_usage_error("only profiles and traces can be exported, not %s records",
+				 cbox_kind_name(options->filter.kind));
 	}
 	cbox_merge_start(&merge, cbox_choose_clock(options), chosen->max_depth);
 	cbox_catalog_open(&catalog, spools);

@@ -36,7 +36,8 @@ void cbox_command_show(const cbox_options *options, cbox_spools *spools)
 					: load_newest(&catalog, &options->filter, &record);
 
 	if (item != NULL && options->given & CBOX_WITH(JSON)) {
-		cbox_view_json(&out, cbox_view_details(&record, cbox_item_state(item), cbox_view_max_rows(options)), JSON_INDENT(2));
+		cbox_view_json(&out, cbox_view_details(&record, cbox_item_state(item), cbox_view_max_rows(options)),
+			       JSON_INDENT(2));
 		cbox_text_puts(&out, "\n");
 	} else if (item != NULL) {
 		cbox_view_record(&out, &record, cbox_item_state(item), cbox_view_max_rows(options));

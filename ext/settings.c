@@ -5,6 +5,10 @@
 
 #include "ext/globals.h"
 
+#ifndef CBOX_PLUGIN_DIR
+#define CBOX_PLUGIN_DIR ""
+#endif
+
 #define DAY_MS 86400000
 
 typedef struct {
@@ -103,6 +107,9 @@ PHP_INI_BEGIN()
 	FLAG("hooks.streams", "1", hooks[CBOX_GROUP_STREAMS])
 	FLAG("tracer.enabled", "0", tracer)
 	NUMBER("tracer.max_nodes", "1000000", PHP_INI_ALL, tracer_max_nodes, 256, 2000000)
+	FLAG("capture.enabled", "0", capture)
+	FLAG("capture.mask", "1", mask)
+	SETTING("capture.plugin_dir", CBOX_PLUGIN_DIR, PHP_INI_SYSTEM, OnUpdateString, plugin_dir, NULL, NULL)
 	FLAG("metrics.enabled", "1", metrics)
 	FLAG("crash.enabled", "1", crash)
 	TEXT("crash.dir", PHP_INI_SYSTEM, dir)

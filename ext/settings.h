@@ -25,6 +25,8 @@ typedef struct {
 	bool crash;
 	bool metrics;
 	bool tracer;
+	bool capture;
+	bool mask;
 	bool allow_fallback_backend;
 	bool hooks[CBOX_GROUP_END];
 	zend_long auto_max_ms;
@@ -39,6 +41,7 @@ typedef struct {
 	zend_long max_records;
 	zend_long max_bytes;
 	char *dir;
+	char *plugin_dir;
 	char *service;
 	char *service_version;
 	char *environment;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -84,4 +85,26 @@ int cbox_file_map(int fd, const struct stat *st, size_t size, void **out)
 	}
 	*out = map;
 	return 0;
+}
+
+int cbox_file_replace(int dir_fd, const char *draft, const char *path, int (*fill)(int fd, const void *content),
+		      const void *content)
+{
+	struct stat st;
+	const int fd = cbox_file_open(dir_fd, draft, O_WRONLY | O_CREAT | O_TRUNC, &st);
+
+	if (fd < 0) {
+		return fd;
+	}
+	int rc = fill(fd, content);
+	if (close(fd) < 0 && rc == 0) {
+		rc = -errno;
+	}
+	if (rc == 0 && renameat(dir_fd, draft, dir_fd, path) < 0) {
+		rc = -errno;
+	}
+	if (rc < 0) {
+		unlinkat(dir_fd, draft, 0);
+	}
+	return rc;
 }

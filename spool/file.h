@@ -16,6 +16,10 @@ CBOX_MUST_CHECK int cbox_file_open(int dir_fd, const char *path, int flags, stru
 /* Reads from `offset` until `size` bytes are in or the file ends. Returns how many. */
 CBOX_MUST_CHECK ssize_t cbox_file_read(int fd, void *bytes, size_t size, off_t offset);
 
+/* Has `fill` write a file at `draft`, and renames that to `path`, so that no reader sees half of it. */
+CBOX_MUST_CHECK int cbox_file_replace(int dir_fd, const char *draft, const char *path,
+				      int (*fill)(int fd, const void *content), const void *content);
+
 /* -EFBIG if a file of this size would pass RLIMIT_FSIZE, for which the kernel sends a fatal SIGXFSZ. */
 CBOX_MUST_CHECK int cbox_file_check_size(size_t size);
 

@@ -27,6 +27,7 @@ typedef enum {
 	CBOX_KIND_PROFILE = 3,
 	CBOX_KIND_DROPPED = 4,
 	CBOX_KIND_TRACE = 5,
+	CBOX_KIND_CAPTURE = 6,
 	CBOX_KIND_END
 } cbox_kind;
 
@@ -66,6 +67,8 @@ typedef enum {
 	CBOX_SECTION_OPERATIONS = 13,
 	CBOX_SECTION_DROPPED = 14,
 	CBOX_SECTION_TRACE = 15,
+	CBOX_SECTION_CAPTURE = 16,
+	CBOX_SECTION_DETAILS = 17,
 } cbox_section_type;
 
 /* Followed by `size` bytes, then zeros up to a multiple of 8. */
@@ -334,6 +337,33 @@ CBOX_AT(cbox_trace_totals, flags, 0);
 CBOX_AT(cbox_trace_totals, reserved, 4);
 CBOX_AT(cbox_trace_totals, overhead_ps, 8);
 CBOX_SIZE(cbox_trace_totals, 16);
+
+enum {
+	CBOX_CAPTURE_MASKED = 1 << 0, /* Secrets were masked. The token always is. */
+};
+
+/* A captured request, as lists show it. The details section has the rest, as JSON. */
+typedef struct {
+	uint32_t flags;
+	uint32_t status;
+	uint64_t user_cpu_ns;
+	uint64_t system_cpu_ns;
+	uint64_t peak_bytes; /* Of PHP's memory. */
+	uint32_t error_count;
+	uint32_t reserved;
+	CBOX_TEXT(24) method;
+	CBOX_TEXT(1024) url; /* With scheme and host. */
+} cbox_capture;
+CBOX_AT(cbox_capture, flags, 0);
+CBOX_AT(cbox_capture, status, 4);
+CBOX_AT(cbox_capture, user_cpu_ns, 8);
+CBOX_AT(cbox_capture, system_cpu_ns, 16);
+CBOX_AT(cbox_capture, peak_bytes, 24);
+CBOX_AT(cbox_capture, error_count, 32);
+CBOX_AT(cbox_capture, reserved, 36);
+CBOX_AT(cbox_capture, method, 40);
+CBOX_AT(cbox_capture, url, 64);
+CBOX_SIZE(cbox_capture, 1088);
 
 /* Metrics files have operations by these numbers. Records have their names. */
 typedef enum {

@@ -5,7 +5,7 @@
 #include "record.h"
 #include "spool.h"
 
-/* For a record that is never delivered: a trace. */
+/* For a record that is never delivered: a trace or a capture. */
 CBOX_MUST_CHECK int cbox_history_add(cbox_spool *spool, const cbox_record *record);
 
 /*

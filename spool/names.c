@@ -9,7 +9,7 @@
 
 static const char *const kinds[] = {
 	[CBOX_KIND_CRASH] = "crash",	 [CBOX_KIND_KILLED] = "killed", [CBOX_KIND_PROFILE] = "profile",
-	[CBOX_KIND_DROPPED] = "dropped", [CBOX_KIND_TRACE] = "trace",
+	[CBOX_KIND_DROPPED] = "dropped", [CBOX_KIND_TRACE] = "trace",	[CBOX_KIND_CAPTURE] = "capture",
 };
 
 const char *cbox_kind_name(unsigned kind)

@@ -36,11 +36,13 @@ static const section_plan plans[] = {
 	MANY(CBOX_SECTION_MODULES, cbox_module, modules, module_count),
 	MANY(CBOX_SECTION_BREADCRUMBS, cbox_crumb, crumbs, crumb_count),
 	ONE(CBOX_SECTION_PROFILE, cbox_profile, profile),
-	ONE(CBOX_SECTION_TRACE, cbox_trace_totals, trace), /* Before the tree, where a summary stops. */
-	MANY(CBOX_SECTION_NODES, cbox_node, tree.nodes, tree.node_count),
+	ONE(CBOX_SECTION_TRACE, cbox_trace_totals, trace),
+	ONE(CBOX_SECTION_CAPTURE, cbox_capture, capture),
+	MANY(CBOX_SECTION_NODES, cbox_node, tree.nodes, tree.node_count), /* A summary stops here. */
 	MANY(CBOX_SECTION_COSTS, uint64_t, tree.costs, tree.cost_count),
 	MANY(CBOX_SECTION_OPERATIONS, cbox_operation, operations, operation_count),
 	ONE(CBOX_SECTION_DROPPED, cbox_dropped, dropped),
+	MANY(CBOX_SECTION_DETAILS, char, details, details_size),
 };
 
 static size_t padded(size_t size)
@@ -221,6 +223,8 @@ static bool has_sections_of_its_kind(const cbox_record *record)
 		return record->profile != NULL;
 	case CBOX_KIND_TRACE:
 		return record->trace != NULL;
+	case CBOX_KIND_CAPTURE:
+		return record->trace != NULL && record->capture != NULL;
 	default:
 		return record->dropped != NULL;
 	}
@@ -237,7 +241,7 @@ static bool is_sound(const cbox_record *record)
 	}
 	return record->stamp != NULL && has_sections_of_its_kind(record) &&
 	       cbox_tree_is_sound(&record->tree,
-				  record->kind == CBOX_KIND_TRACE ? CBOX_TRACE_WIDTH : CBOX_PROFILE_WIDTH);
+				  cbox_kind_is_traced(record->kind) ? CBOX_TRACE_WIDTH : CBOX_PROFILE_WIDTH);
 }
 
 int cbox_record_decode(const void *bytes, size_t size, cbox_record *out, const char **problem)

@@ -13,6 +13,7 @@
  *   profile  profile
  *   dropped  dropped
  *   trace    trace, and a tree
+ *   capture  the same, and capture
  */
 typedef struct {
 	cbox_kind kind;
@@ -26,7 +27,9 @@ typedef struct {
 	const cbox_profile *profile;
 	const cbox_dropped *dropped;
 	const cbox_trace_totals *trace;
-	cbox_tree tree; /* A profile's call tree, or a death's PHP stack. */
+	const cbox_capture *capture;
+	const char *details; /* A capture's JSON: not terminated, and not checked. */
+	cbox_tree tree;	     /* A profile's call tree, or a death's PHP stack. */
 	const cbox_native_frame *native_frames;
 	const cbox_module *modules;
 	const cbox_crumb *crumbs;
@@ -35,17 +38,24 @@ typedef struct {
 	uint32_t module_count;
 	uint32_t crumb_count;
 	uint32_t operation_count;
+	uint32_t details_size;
 } cbox_record;
+
+/* Its tree has a trace's columns. */
+static inline bool cbox_kind_is_traced(unsigned kind)
+{
+	return kind == CBOX_KIND_TRACE || kind == CBOX_KIND_CAPTURE;
+}
 
 static inline bool cbox_kind_has_call_tree(unsigned kind)
 {
-	return kind == CBOX_KIND_PROFILE || kind == CBOX_KIND_TRACE;
+	return kind == CBOX_KIND_PROFILE || cbox_kind_is_traced(kind);
 }
 
 /* Otherwise it goes straight to history, and never leaves the host. */
 static inline bool cbox_kind_is_delivered(unsigned kind)
 {
-	return kind != CBOX_KIND_TRACE;
+	return !cbox_kind_is_traced(kind);
 }
 
 #define CBOX_NEWER_FORMAT "written in a newer format version; upgrade cbox-drain"

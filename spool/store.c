@@ -235,32 +235,21 @@ int cbox_store_read(cbox_spool *spool, cbox_area area, cbox_entry *entry, cbox_b
 	return 0;
 }
 
+static int write_record(int fd, const void *record)
+{
+	return cbox_record_write(fd, record);
+}
+
 int cbox_store_write(cbox_spool *spool, cbox_area area, const cbox_record *record)
 {
 	const cbox_entry entry = cbox_entry_of(record);
+	const int rc = cbox_file_check_size(entry.size);
 	cbox_path draft;
 	cbox_path path;
-	struct stat st;
 
 	cbox_entry_path(&draft, CBOX_TMP, &entry);
 	cbox_entry_path(&path, area, &entry);
-
-	int rc = cbox_file_check_size(entry.size);
-	const int fd = rc < 0 ? rc : cbox_file_open(spool->fd, draft.path, O_WRONLY | O_CREAT | O_TRUNC, &st);
-	if (fd < 0) {
-		return fd;
-	}
-	rc = cbox_record_write(fd, record);
-	if (close(fd) < 0 && rc == 0) {
-		rc = -errno;
-	}
-	if (rc == 0 && renameat(spool->fd, draft.path, spool->fd, path.path) < 0) {
-		rc = -errno;
-	}
-	if (rc < 0) {
-		unlinkat(spool->fd, draft.path, 0);
-	}
-	return rc;
+	return rc < 0 ? rc : cbox_file_replace(spool->fd, draft.path, path.path, write_record, record);
 }
 
 void cbox_store_set_aside(cbox_spool *spool, cbox_area area, const char *name, const char *problem)

@@ -54,7 +54,7 @@ static void fill_batch(cbox_round *round, queue *pending, size_t limit, bool mov
 		cbox_record record;
 
 		/* Another drain may have taken it. Any other failure to load has been reported. */
-		if (!cbox_filter_may_take(filter, &entries[at]) ||
+		if (!cbox_kind_is_delivered(entries[at].kind) || !cbox_filter_may_take(filter, &entries[at]) ||
 		    cbox_store_load(pending->spool, CBOX_PENDING, &entries[at], &round->buffer, &record) < 0 ||
 		    !cbox_filter_takes(filter, &record)) {
 			continue;

@@ -22,7 +22,8 @@ void cbox_export_callgrind(const cbox_merge *merge)
 		{"CPU", "CPU time (ns)", CBOX_CLOCK_CPU},
 		{"Wait", "Waiting time (ns)", CBOX_CLOCK_WAIT},
 	};
-	cbox_callgrind_header header = {cbox_text_str(&merge->title), events, CBOX_COUNT(events), cbox_merge_calls_column(merge)};
+	cbox_callgrind_header header = {cbox_text_str(&merge->title), events, CBOX_COUNT(events),
+					cbox_merge_calls_column(merge)};
 	cbox_callgrind_event traced[CBOX_TRACE_EVENTS];
 	cbox_text out = {0};
 

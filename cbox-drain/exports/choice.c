@@ -22,7 +22,7 @@ cbox_clock cbox_choose_clock(const cbox_options *options)
 
 bool cbox_choose(cbox_merge *merge, const cbox_record *record)
 {
-	const bool is_trace = record->kind == CBOX_KIND_TRACE;
+	const bool is_trace = cbox_kind_is_traced(record->kind);
 	char id[2 * CBOX_ID_SIZE + 1];
 
 	cbox_hex_encode(id, record->id, sizeof(record->id));

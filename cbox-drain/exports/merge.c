@@ -51,7 +51,7 @@ void cbox_merge_start(cbox_merge *merge, cbox_clock clock, uint32_t max_depth)
 /* False if the CPU time overflows. */
 static bool read_costs(cbox_clock clock, const cbox_record *record, uint32_t node, uint64_t *row)
 {
-	if (record->kind == CBOX_KIND_TRACE) {
+	if (cbox_kind_is_traced(record->kind)) {
 		row[CBOX_MERGED_WAIT] = 0;
 		for (unsigned column = 0; column < CBOX_TRACE_WIDTH; column++) {
 			row[CBOX_MERGED_TRACE(column)] = cbox_node_cost(&record->tree, node, column);
@@ -111,7 +111,7 @@ bool cbox_merge_add(cbox_merge *merge, const cbox_record *record)
 	if (!add_to_total(merge, record)) {
 		return false;
 	}
-	if (merge->count == 0 && record->kind == CBOX_KIND_TRACE) {
+	if (merge->count == 0 && cbox_kind_is_traced(record->kind)) {
 		merge->is_traced = true;
 		cbox_builder_destroy(merge->builder);
 		merge->builder = create_builder(MAX_NODES, width_of(merge));
@@ -153,7 +153,8 @@ static void add_label(cbox_text *out, const cbox_tree *tree, uint32_t frame, boo
 
 	cbox_text_add_cut(out, cbox_format_name, name.size > 0 ? name : CBOX_LITERAL("?"), CBOX_NAME_BYTES);
 	/* A trace has one {main}, and the names of its closures have their places in them. */
-	if (file.size > 0 && ((!is_traced && (is_script || cbox_str_find(name, "{closure}"))) || cbox_str_find(name, "@anonymous"))) {
+	if (file.size > 0 &&
+	    ((!is_traced && (is_script || cbox_str_find(name, "{closure}"))) || cbox_str_find(name, "@anonymous"))) {
 		cbox_text_puts(out, " (");
 		cbox_text_add_cut(out, cbox_text_add_printable, file, CBOX_NAME_BYTES);
 		if (!is_script) {
@@ -199,8 +200,8 @@ static void add_title(cbox_merge *merge)
 {
 	cbox_text_add_printable(&merge->title, cbox_text_str(&merge->name));
 	if (merge->name.size == 0 || merge->count > 1) {
-		cbox_text_printf(&merge->title, "%s%zu %s%s", merge->name.size > 0 ? ", " : "", merge->count, merge->is_traced ? "trace" : "profile",
-				 merge->count > 1 ? "s" : "");
+		cbox_text_printf(&merge->title, "%s%zu %s%s", merge->name.size > 0 ? ", " : "", merge->count,
+				 merge->is_traced ? "trace" : "profile", merge->count > 1 ? "s" : "");
 	}
 }
 

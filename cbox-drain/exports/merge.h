@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
 	cbox_clock clock;
 	uint32_t max_depth; /* What is deeper is booked on <truncated>, at that depth. */
-	bool is_traced; /* Set by the first record. */
+	bool is_traced;	    /* Set by the first record. */
 	cbox_builder *builder;
 	size_t count;	   /* Of profiles. */
 	uint64_t total_ns; /* At most INT64_MAX. */
@@ -42,7 +42,8 @@ typedef struct {
 
 void cbox_merge_start(cbox_merge *merge, cbox_clock clock, uint32_t max_depth);
 
-/* For a record with a tree, of the same kind as those before. False, with nothing added, if the total would pass its limit. */
+/* For a record with a tree, of the same kind as those before. False, with nothing added, if the total would pass its
+ * limit. */
 CBOX_MUST_CHECK bool cbox_merge_add(cbox_merge *merge, const cbox_record *record);
 
 /* A function is one frame in all release folders, with the file and line of the profile that was added first. */

@@ -115,7 +115,8 @@ static void add_tooltip(drawing *graph, uint32_t node, cbox_str name, cbox_str f
 	cbox_text_printf(out, "; %s its own",
 			 cbox_format_duration(cbox_merged_ns(cbox_merged_costs(merge, node))).text);
 	if (merge->is_traced && node != 0) {
-		cbox_text_printf(out, "; calls: %" PRIu64, cbox_merged_costs(merge, node)[cbox_merge_calls_column(merge)]);
+		cbox_text_printf(out, "; calls: %" PRIu64,
+				 cbox_merged_costs(merge, node)[cbox_merge_calls_column(merge)]);
 	}
 	if (file.size > 0) {
 		cbox_text_puts(out, "\n");

@@ -14,7 +14,7 @@ const cbox_event_type *cbox_event_type_of(const cbox_record *record)
 	case CBOX_KIND_KILLED:
 		return &process_killed;
 	case CBOX_KIND_PROFILE:
-		return record->profile->sample_count > 0 && !(record->profile->flags & CBOX_PROFILE_HANDED)
+		return (record->profile->flags & (CBOX_PROFILE_SAMPLED | CBOX_PROFILE_HANDED)) == CBOX_PROFILE_SAMPLED
 			       ? &profile_captured
 			       : &unit_slow;
 	default:

@@ -32,7 +32,9 @@ json_t *cbox_view_summary(const cbox_record *record, const char *state)
 	cbox_json_set(summary, "id", cbox_json_hex(record->id, sizeof(record->id)));
 	cbox_json_set(summary, "kind", json_string(cbox_kind_name(record->kind)));
 	cbox_json_set(summary, "state", json_string(state));
-	cbox_json_set(summary, "event", cbox_kind_is_delivered(record->kind) ? json_string(cbox_event_type_of(record)->name) : json_null());
+	cbox_json_set(summary, "event",
+		      cbox_kind_is_delivered(record->kind) ? json_string(cbox_event_type_of(record)->name)
+							   : json_null());
 	cbox_json_set(summary, "time", json_string(cbox_format_time(record->time_ns, CBOX_TIME_ISO).text));
 	cbox_json_set(summary, "time_ns", cbox_json_count(record->time_ns));
 	cbox_json_set(summary, "service", text_or_null(CBOX_TEXT_GET(record->stamp->service)));
@@ -51,10 +53,11 @@ json_t *cbox_view_details(const cbox_record *record, const char *state, size_t m
 	json_t *details = cbox_view_summary(record, state);
 
 	cbox_json_set(details, "resource", cbox_event_resource(record->stamp));
-	if (record->kind == CBOX_KIND_TRACE) {
+	if (cbox_kind_is_traced(record->kind)) {
 		cbox_view_trace_details(details, record, max_rows);
 	} else {
-		cbox_json_set(details, "attributes", cbox_event_attributes(record, CBOX_EVENT_NESTED | CBOX_EVENT_STACKS));
+		cbox_json_set(details, "attributes",
+			      cbox_event_attributes(record, CBOX_EVENT_NESTED | CBOX_EVENT_STACKS));
 	}
 	return details;
 }

@@ -24,7 +24,8 @@ void cbox_view_function_name(cbox_text *out, const cbox_function *function)
 {
 	cbox_text_add(out, function->name);
 	/* The name of a closure or an include has its file in it. */
-	if (function->file.size > 0 && memmem(function->name.bytes, function->name.size, function->file.bytes, function->file.size) == NULL) {
+	if (function->file.size > 0 &&
+	    memmem(function->name.bytes, function->name.size, function->file.bytes, function->file.size) == NULL) {
 		cbox_text_puts(out, " at ");
 		cbox_text_add(out, function->file);
 		cbox_text_printf(out, ":%u", function->line);
@@ -49,10 +50,12 @@ static void add_fields(cbox_text *out, const cbox_record *record, const cbox_fun
 	cbox_format_field(out, "Calls");
 	cbox_text_printf(out, "%" PRIu64 ", to %zu functions\n", calls, table->count);
 	cbox_format_field(out, "Clock");
-	cbox_text_printf(out, "%s; the times below are less %.1f ns of overhead for each call\n", clock_of(record), (double)record->trace->overhead_ps / 1000);
+	cbox_text_printf(out, "%s; the times below are less %.1f ns of overhead for each call\n", clock_of(record),
+			 (double)record->trace->overhead_ps / 1000);
 	if (record->trace->flags & CBOX_TRACE_FOLDED) {
 		cbox_format_field(out, "Folded");
-		cbox_text_puts(out, "it reached tracer.max_nodes, so inclusive figures leave out what is under <folded>\n");
+		cbox_text_puts(out,
+			       "it reached tracer.max_nodes, so inclusive figures leave out what is under <folded>\n");
 	}
 }
 
@@ -62,13 +65,15 @@ void cbox_view_trace(cbox_text *out, const cbox_record *record, size_t max_rows)
 	const cbox_functions table = tabulate(&merge, record);
 
 	add_fields(out, record, &table);
-	cbox_text_printf(out, "\nFunctions, by their own time\n  %10s  %9s  %9s  %10s  %10s  %s\n", "CALLS", "INCLUSIVE", "EXCLUSIVE", "MEMORY", "PEAK", "FUNCTION");
+	cbox_text_printf(out, "\nFunctions, by their own time\n  %10s  %9s  %9s  %10s  %10s  %s\n", "CALLS",
+			 "INCLUSIVE", "EXCLUSIVE", "MEMORY", "PEAK", "FUNCTION");
 	for (size_t i = 0; i < CBOX_MIN(table.count, max_rows); i++) {
 		const cbox_function *row = &table.items[i];
 
-		cbox_text_printf(out, "  %10" PRIu64 "  %9s  %9s  %10s  %10s  ", row->calls, cbox_format_duration(row->inclusive_ns).text,
-				 cbox_format_duration(row->exclusive_ns).text, cbox_format_bytes(row->memory_bytes).text,
-				 cbox_format_bytes((int64_t)row->peak_bytes).text);
+		cbox_text_printf(
+			out, "  %10" PRIu64 "  %9s  %9s  %10s  %10s  ", row->calls,
+			cbox_format_duration(row->inclusive_ns).text, cbox_format_duration(row->exclusive_ns).text,
+			cbox_format_bytes(row->memory_bytes).text, cbox_format_bytes((int64_t)row->peak_bytes).text);
 		cbox_view_function_name(out, row);
 	}
 	cbox_view_rows_left(out, table.count, max_rows);

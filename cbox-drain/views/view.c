@@ -53,6 +53,7 @@ void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *reco
 		add_profile_gist(out, record);
 		return;
 	case CBOX_KIND_TRACE:
+	case CBOX_KIND_CAPTURE:
 		cbox_text_printf(out, "ran for %s", cbox_format_duration(record->unit->duration_ns).text);
 		return;
 	case CBOX_KIND_DROPPED:
@@ -193,11 +194,9 @@ size_t cbox_view_max_rows(const cbox_options *options)
 void cbox_view_record(cbox_text *out, const cbox_record *record, const char *state, size_t max_rows)
 {
 	static const char *const titles[CBOX_KIND_END] = {
-		[CBOX_KIND_CRASH] = "Crash",
-		[CBOX_KIND_KILLED] = "Killed process",
-		[CBOX_KIND_PROFILE] = "Slow unit",
-		[CBOX_KIND_DROPPED] = "Dropped records",
-		[CBOX_KIND_TRACE] = "Trace",
+		[CBOX_KIND_CRASH] = "Crash",	   [CBOX_KIND_KILLED] = "Killed process",
+		[CBOX_KIND_PROFILE] = "Slow unit", [CBOX_KIND_DROPPED] = "Dropped records",
+		[CBOX_KIND_TRACE] = "Trace",	   [CBOX_KIND_CAPTURE] = "Captured request",
 	};
 	char id[2 * CBOX_ID_SIZE + 1];
 
@@ -222,7 +221,7 @@ void cbox_view_record(cbox_text *out, const cbox_record *record, const char *sta
 	add_unit(out, record);
 	if (record->kind == CBOX_KIND_PROFILE) {
 		cbox_view_profile(out, record);
-	} else if (record->kind == CBOX_KIND_TRACE) {
+	} else if (cbox_kind_is_traced(record->kind)) {
 		cbox_view_trace(out, record, max_rows);
 	} else {
 		cbox_view_death(out, record);

@@ -1,5 +1,6 @@
 #include "operation.h"
 
+#include "ext/attempt.h"
 #include "ext/globals.h"
 
 static const cbox_group groups[CBOX_OP_END] = {
@@ -119,27 +120,13 @@ cbox_op cbox_operation_current(void)
 	return state->unlisted.frame == frame ? state->unlisted.op : CBOX_OP_END;
 }
 
-/* False after a fatal error, which the caller passes on with zend_bailout(). */
-static bool attempt(void (*call)(void *), void *argument)
-{
-	volatile bool returned = false;
-
-	zend_try
-	{
-		call(argument);
-		returned = true;
-	}
-	zend_end_try();
-	return returned;
-}
-
 cbox_operation *cbox_operation_run(cbox_op op, void (*call)(void *), void *argument)
 {
 	const zend_long unit = CBOX_G(unit).handle;
 	const cbox_flight flight = take_off(op, cbox_clock_ns(CLOCK_MONOTONIC));
 
 	cbox_operation_crumb(CBOX_CRUMB_OP_BEGIN, op, flight.began_ns);
-	const bool returned = attempt(call, argument);
+	const bool returned = cbox_attempt(call, argument);
 
 	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 	cbox_operation *totals = unit == CBOX_G(unit).handle ? cbox_operation_totals(op) : NULL;
@@ -157,7 +144,7 @@ cbox_operation *cbox_operation_run(cbox_op op, void (*call)(void *), void *argum
 void cbox_operation_wait(cbox_op op, void (*call)(void *), void *argument)
 {
 	const cbox_flight flight = take_off(op, cbox_clock_ns(CLOCK_MONOTONIC));
-	const bool returned = attempt(call, argument);
+	const bool returned = cbox_attempt(call, argument);
 
 	land(flight.serial);
 	if (!returned) {

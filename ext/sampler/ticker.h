@@ -42,9 +42,9 @@ typedef struct {
 	cbox_tick tick;
 
 	bool running;
+	_Atomic bool quit;
 	int error; /* Why the last start failed. */
 	int64_t retry_ns;
-	_Atomic bool quit;
 	pthread_t thread;
 	pid_t thread_id;
 	timer_t timers[2];

@@ -177,6 +177,25 @@ void cbox_observer_detach(cbox_trace *trace)
 	*link = trace->next;
 }
 
+cbox_trace *cbox_observer_pause(void)
+{
+	cbox_trace *paused = CBOX_G(tracer).running;
+
+	EACH_TRACE (trace) {
+		cbox_trace_charge(trace);
+	}
+	CBOX_G(tracer).running = NULL;
+	return paused;
+}
+
+void cbox_observer_resume(cbox_trace *paused)
+{
+	CBOX_G(tracer).running = paused;
+	EACH_TRACE (trace) {
+		trace->last = cbox_gauges_read(trace->use_tsc);
+	}
+}
+
 void cbox_observer_end_request(void)
 {
 	if (zend_compile_file == on_compile_file && zend_compile_string == on_compile_string) {

@@ -10,6 +10,10 @@ void cbox_observer_register(void);
 void cbox_observer_attach(cbox_trace *trace);
 void cbox_observer_detach(cbox_trace *trace);
 
+/* Nothing that happens until cbox_observer_resume(), which takes the result, is in any trace. */
+cbox_trace *cbox_observer_pause(void);
+void cbox_observer_resume(cbox_trace *paused);
+
 void cbox_observer_end_request(void);
 
 /* Ends the tag that `frame` has open, if any, and opens `name` unless that is NULL. */

@@ -58,7 +58,8 @@ void cbox_tracer_startup(bool is_persistent)
 {
 	const bool whole_run = take_variable();
 
-	tracer.obstacle = find_obstacle(whole_run || CBOX_G(settings).tracer, is_persistent);
+	tracer.obstacle =
+		find_obstacle(whole_run || CBOX_G(settings).tracer || CBOX_G(settings).capture, is_persistent);
 	if (tracer.obstacle == NULL) {
 		cbox_observer_register();
 	}

@@ -146,7 +146,8 @@ final class EventsTest extends DrainTestCase
         $unsampled = $this->eventOf(RecordFile::profile()->totals(0));
         $idle = $this->eventOf(RecordFile::profile()->totals(waitNs: 1_000_000));
 
-        self::assertSame(array_fill(0, 3, 'unit.slow'), array_column([$handed, $unsampled, $idle], 'name'));
+        self::assertSame(['unit.slow', 'unit.slow'], array_column([$handed, $unsampled], 'name'));
+        self::assertSame('profile.captured', $idle->name, 'a unit that only waited has a profile too');
         self::assertSame(
             ['profile.unit', 'profile.wait_ms', 'profile.top_waits'],
             array_values(preg_grep('/^profile\./', array_keys($handed->attributes))),
