@@ -18,6 +18,9 @@ void cbox_command_metrics(const cbox_options *options, cbox_spools *spools);
 /* It opens the spools itself, since why one cannot be opened is what it reports. `spools` is NULL. */
 void cbox_command_doctor(const cbox_options *options, cbox_spools *spools);
 
+/* It makes the spool that is missing. `spools` is NULL. */
+void cbox_command_track(const cbox_options *options, cbox_spools *spools);
+
 /* With --all-users. These run as root, which opens no spool. */
 void cbox_all_users_drain(const cbox_options *options, const cbox_users *users);
 void cbox_all_users_list(const cbox_options *options, const cbox_users *users);

@@ -39,6 +39,7 @@ static const command commands[] = {
 	{"metrics", cbox_command_metrics, cbox_all_users_metrics,
 	 CBOX_WITH(SERVICE) | CBOX_WITH(FORMAT) | CBOX_WITH(ENDPOINT), 0, 0},
 	{"doctor", cbox_command_doctor, NULL, CBOX_WITH(JSON), 0, 0},
+	{"track", cbox_command_track, NULL, CBOX_WITH(TOKEN), 0, 1},
 };
 
 static const cbox_option conflicts[][2] = {
@@ -57,6 +58,8 @@ static const char help[] =
 	"       cbox-drain requeue ID...               make delivered records pending again\n"
 	"       cbox-drain metrics [OPTION...]         print the totals over all units\n"
 	"       cbox-drain doctor [--json]             find out why there is no data\n"
+	"       cbox-drain track start [--token T]     capture requests that carry the printed token\n"
+	"       cbox-drain track stop                  capture no more\n"
 	"\n"
 	"Reads the crashes, killed processes and slow units that the cbox_telemetry PHP\n"
 	"extension recorded for the calling user. A record moves to history once its\n"
@@ -68,7 +71,7 @@ static const char help[] =
 	"  --user USER            as root: act as this user, a name or a number\n"
 	"  --all-users            as root: drain, list or metrics for each user with a spool\n"
 	"Which records:\n"
-	"  --kind KIND            only crash, killed, profile, trace or dropped records\n"
+	"  --kind KIND            only crash, killed, profile, trace, capture or dropped\n"
 	"  --service NAME         only this service's records or metrics\n"
 	"  --root PATH            also those with no service whose script is under PATH\n"
 	"  --max N                drain the oldest N, or list or export the newest N\n"
@@ -84,6 +87,8 @@ static const char help[] =
 	"  --keep                 send the records, but leave them pending\n"
 	"  --history-days N       from now on keep history for N days (7)\n"
 	"  --history-records N    from now on keep N records of each kind (10000)\n"
+	"Capturing:\n"
+	"  --token T              track start: use this token, not a random one\n"
 	"Output:\n"
 	"  --format F             export: svg, folded, pprof or callgrind\n"
 	"                         metrics: otlp (default) or prometheus\n"
@@ -142,7 +147,8 @@ static void check_ids(const command *chosen, const cbox_options *options)
 	if (options->id_count > chosen->max_ids) {
 		cbox_usage_error("unexpected argument '%s'", options->ids[chosen->max_ids]);
 	}
-	for (size_t i = 0; i < options->id_count; i++) {
+	/* The word after "track" is no id. */
+	for (size_t i = 0; i < options->id_count && chosen->run != cbox_command_track; i++) {
 		const char *id = options->ids[i];
 		const size_t digits = strspn(id, "0123456789abcdefABCDEF");
 
@@ -154,8 +160,8 @@ static void check_ids(const command *chosen, const cbox_options *options)
 
 static void run_as_one_user(const command *chosen, const cbox_options *options)
 {
-	/* The doctor looks at the spools before anything has touched them. */
-	if (chosen->run == cbox_command_doctor) {
+	/* The doctor looks at the spools before anything has touched them, and tracking makes its own. */
+	if (chosen->run == cbox_command_doctor || chosen->run == cbox_command_track) {
 		chosen->run(options, NULL);
 	} else {
 		cbox_command_run(chosen->run, options);

@@ -7,6 +7,7 @@
 
 #include "core/message.h"
 #include "core/moment.h"
+#include "spool/tracking.h"
 
 /* What getopt_long() returns: WORD for what is no option, and FIRST and up for the long options. */
 enum { WORD = 1, FIRST = 256 };
@@ -33,6 +34,7 @@ static const struct option table[CBOX_OPTION_END + 1] = {
 	OPTION(SINCE, "since", required_argument),
 	OPTION(UNTIL, "until", required_argument),
 	OPTION(GROUP, "group", no_argument),
+	OPTION(TOKEN, "token", required_argument),
 	OPTION(USER, "user", required_argument),
 	OPTION(ALL_USERS, "all-users", no_argument),
 	OPTION(JSON, "json", no_argument),
@@ -95,7 +97,8 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 	case CBOX_OPTION_KIND:
 		options->filter.kind = cbox_kind_parse(value);
 		if (options->filter.kind == CBOX_KIND_ANY) {
-			cbox_usage_error("unknown kind '%s': use crash, killed, profile, trace or dropped", value);
+			cbox_usage_error("unknown kind '%s': use crash, killed, profile, trace, capture or dropped",
+					 value);
 		}
 		break;
 	case CBOX_OPTION_SERVICE:
@@ -119,6 +122,12 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 		break;
 	case CBOX_OPTION_UNTIL:
 		options->filter.before_ns = parse_moment(option, value).end_ns;
+		break;
+	case CBOX_OPTION_TOKEN:
+		if (!cbox_token_is_valid(cbox_str_of(value))) {
+			cbox_usage_error("--token needs %d to %d letters, digits, '-', '.', '_' or '~'", CBOX_MIN_TOKEN,
+					 CBOX_MAX_TOKEN);
+		}
 		break;
 	default:
 		break;

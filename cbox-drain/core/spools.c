@@ -30,6 +30,11 @@ bool cbox_spool_check(const cbox_spool *spool, int rc, const char *action)
 	return rc >= 0;
 }
 
+void cbox_spool_refuse(const cbox_spool *spool)
+{
+	cbox_fail("cannot use %s as uid %u: %s", spool->path, geteuid(), spool->problem);
+}
+
 bool cbox_spool_lock(cbox_spool *spool)
 {
 	const int rc = cbox_pending_lock(spool, true);
@@ -50,7 +55,7 @@ static void open_place(cbox_spools *spools, cbox_place place, const char *base)
 	cbox_text_printf(&spools->places, "%s%s", spools->places.size > 0 ? " or " : "", spool->path);
 	if (rc < 0) {
 		if (rc != -ENOENT) {
-			cbox_fail("cannot use %s as uid %u: %s", spool->path, geteuid(), spool->problem);
+			cbox_spool_refuse(spool);
 		}
 		return;
 	}

@@ -26,6 +26,9 @@ void cbox_spools_close(cbox_spools *spools);
 /* True if `rc` is no error. Otherwise fails with "<spool>: cannot <action>: <why>". */
 bool cbox_spool_check(const cbox_spool *spool, int rc, const char *action);
 
+/* Fails with the reason why the spool could not be opened. */
+void cbox_spool_refuse(const cbox_spool *spool);
+
 /* Waits for the pending lock. False if there is no pending/ to lock, or after cbox_fail(). */
 CBOX_MUST_CHECK bool cbox_spool_lock(cbox_spool *spool);
 
