@@ -1,5 +1,5 @@
 --TEST--
-A script can change the sampler's settings, and no others
+A script can change the sampler's settings and the size of a trace, and no others
 --INI--
 cbox_telemetry.breadcrumbs.size=100
 --FILE--
@@ -17,7 +17,7 @@ show('next unit', cbox_telemetry_finish(cbox_telemetry_begin())['counters']['pro
 show('ring rounded up', $limits['breadcrumbs']);
 ?>
 --EXPECT--
-changeable: "cbox_telemetry.profiler.max_depth" "cbox_telemetry.profiler.period_us" "cbox_telemetry.profiler.ramp_ms" "cbox_telemetry.profiler.slow_ms"
+changeable: "cbox_telemetry.profiler.max_depth" "cbox_telemetry.profiler.period_us" "cbox_telemetry.profiler.ramp_ms" "cbox_telemetry.profiler.slow_ms" "cbox_telemetry.tracer.max_nodes"
 limits: 100 12
 next unit: 100000
 ring rounded up: 128

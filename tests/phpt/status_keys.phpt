@@ -33,6 +33,7 @@ thread_safe: bool
 timer_backend: string
 timer_cpu_time: bool
 timer_signal: int
+tracer_status: string
 unit_automatic: bool
 unit_handle: int
 unit_profile: string

@@ -33,7 +33,7 @@ final class OptionsTest extends DrainTestCase
             [['--max', '99999999999999999999'], 'too large'],
             [['--history-days', '1.5'], '--history-days needs a whole number'],
             [['--history-records', 'many'], '--history-records needs a whole number'],
-            [['--kind', 'trace'], "unknown kind 'trace'"],
+            [['--kind', 'span'], "unknown kind 'span'"],
             [['--kind', 'crash', '--kind', 'killed'], '--kind is given more than once'],
             [['--service', ''], '--service needs a value'],
             [['--root', 'nowhere'], '--root nowhere: No such file'],

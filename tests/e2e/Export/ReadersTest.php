@@ -73,7 +73,19 @@ final class ReadersTest extends ExportTestCase
 
                 self::assertMatchesRegularExpression("/^ *$total +PROGRAM TOTALS$/m", $report);
                 preg_match_all('/^ *(\d+) +[^:\n]*:(.*)$/m', $report, $rows);
-                self::assertEquals($expected, array_filter(array_combine($rows[2], array_map('intval', $rows[1]))));
+                $found = array_filter(array_combine($rows[2], array_map('intval', $rows[1])));
+
+                // A function in the middle of a loop loses the calls that moved under a cycle, and nothing of its own.
+                foreach ($mode === 'yes' ? preg_grep('/^(f\d+|visit)$/', array_keys($expected)) : [] as $name) {
+                    $ns = $found[$name] ?? 0;
+                    self::assertTrue($ns >= ($own[$name] ?? 0) && $ns <= $expected[$name], "$name has $ns");
+                    $expected[$name] = $ns;
+                }
+                foreach (preg_grep('/^<CYCLE /', array_keys($found)) as $cycle) {
+                    self::assertTrue($mode === 'yes' && $found[$cycle] <= $found[substr($cycle, 7, -1)], $cycle);
+                    unset($found[$cycle]);
+                }
+                self::assertEquals(array_filter($expected), $found);
             }
         }
     }

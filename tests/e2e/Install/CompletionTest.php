@@ -26,6 +26,8 @@ final class CompletionTest extends TestCase
         return [
             ['do', ['doctor']],
             ['--dir /tmp ex', ['export']],
+            ['di', ['diff']],
+            ['show --kind t', ['trace']],
             ['list do', []],
             ['--hist', ['--history-days', '--history-records']],
             ['list --kind k', ['killed']],

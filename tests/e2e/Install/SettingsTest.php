@@ -14,9 +14,9 @@ final class SettingsTest extends TestCase
     public function testPageHasEverySettingWithItsDefaultAndScope(): void
     {
         $page = file_get_contents(self::TOP . '/docs/settings.md');
-        $scopes = ['pool' => INI_SYSTEM, 'directory' => INI_SYSTEM | INI_PERDIR, 'anywhere' => INI_ALL];
+        $scopes = ['start-up' => INI_SYSTEM, 'pool' => INI_SYSTEM, 'directory' => INI_SYSTEM | INI_PERDIR, 'anywhere' => INI_ALL];
         $documented = [];
-        preg_match_all('/^`([a-z_.]+)` \(.*?(?:, default `?(\w+)`?)?, (\w+)\)$/m', $page, $entries, PREG_SET_ORDER);
+        preg_match_all('/^`([a-z_.]+)` \(.*?(?:, default `?(\w+)`?)?, ([\w-]+)\)$/m', $page, $entries, PREG_SET_ORDER);
         foreach ($entries as [, $name, $default, $scope]) {
             $documented["cbox_telemetry.$name"] = [$default, $scopes[$scope]];
         }
