@@ -71,6 +71,10 @@ static bool takes_name(const cbox_filter *filter, const cbox_record *record)
 		return true;
 	}
 	cbox_text_add_lowercase(&name, cbox_record_unit_name(record));
+	if (record->kind == CBOX_KIND_CAPTURE) {
+		cbox_text_puts(&name, "\n");
+		cbox_text_add_lowercase(&name, CBOX_TEXT_GET(record->capture->url));
+	}
 	const bool is_found =
 		memmem(cbox_text_str(&name).bytes, name.size, filter->name.bytes, filter->name.size) != NULL;
 	cbox_text_free(&name);

@@ -1,41 +1,40 @@
 // Zoom, search and keys for the flame graph. Names are only ever read and set as text.
 'use strict';
-(() => {
+
+// `keys` is where keys are heard, `reveal` scrolls to a box's element, and `onZoom` gets the number of a box's node.
+function flameGraph({graph, field, matched, button, details, keys, reveal, onZoom}) {
 	const NARROW_PIXELS = 14;
 	const HINT = 'Click a box to zoom. Arrow keys move, Enter zooms, / searches, Esc resets.';
-	const graph = document.getElementById('graph');
-	const header = document.getElementById('header');
-	const details = document.getElementById('details');
-
-	// Each box follows its caller in the document.
-	const path = [];
-	const boxes = new Map(Array.from(graph.children, element => {
-		const depth = element.getAttribute('y') / element.getAttribute('height');
-		const [name, ...facts] = element.firstChild.textContent.split('\n');
-		const start = Number(element.dataset.start);
-		const ns = Number(element.dataset.ns);
-		const box = {element, name, facts, depth, start, ns, caller: path[depth - 1], callees: []};
-
-		path[depth] = box;
-		box.caller?.callees.push(box);
-		return [element, box];
-	}));
-	const root = path[0];
-	let zoomed = root;
+	let boxes, root, zoomed;
 	let chosen = null;
 
-	function addHtml(parent, tag, properties) {
-		const element = document.createElementNS('http://www.w3.org/1999/xhtml', tag);
+	// Each box follows its caller in the document.
+	function read() {
+		const path = [];
 
-		return parent.appendChild(Object.assign(element, properties));
+		boxes = new Map(Array.from(graph.children, element => {
+			const depth = element.getAttribute('y') / element.getAttribute('height');
+			const [name, ...facts] = element.firstChild.textContent.split('\n');
+			const [start, ns, node] = ['data-start', 'data-ns', 'data-node'].map(key => Number(element.getAttribute(key)));
+			const box = {element, name, facts, depth, start, ns, node, caller: path[depth - 1], callees: []};
+
+			path[depth] = box;
+			box.caller?.callees.push(box);
+			return [element, box];
+		}));
+		root = path[0];
 	}
 
-	const holder = header.appendChild(document.createElementNS(graph.namespaceURI, 'foreignObject'));
-	Object.entries({y: 4, width: '99%', height: 32}).forEach(([key, value]) => holder.setAttribute(key, value));
-	const controls = addHtml(holder, 'div', {id: 'controls'});
-	const matched = addHtml(controls, 'output', {id: 'matched'});
-	const field = addHtml(controls, 'input', {id: 'search', type: 'search', placeholder: 'Search', ariaLabel: 'Search'});
-	const button = addHtml(controls, 'button', {id: 'reset', textContent: 'Reset'});
+	// Takes other boxes of the same tree, and keeps the zoom and the choice.
+	function replace(elements) {
+		const find = old => [...boxes.values()].find(box => box.node === old?.node);
+
+		graph.replaceChildren(...elements);
+		read();
+		zoomed = find(zoomed) ?? root;
+		choose(find(chosen));
+		zoom(zoomed);
+	}
 
 	function isWithin(box, outer) {
 		return box.depth >= outer.depth && box.start >= outer.start && box.start < outer.start + outer.ns;
@@ -44,6 +43,9 @@
 	function zoom(target) {
 		const width = graph.width.baseVal.value;
 
+		if (zoomed && zoomed !== target) {
+			onZoom?.(target.node);
+		}
 		zoomed = target;
 		for (const box of boxes.values()) {
 			const isInside = isWithin(box, target);
@@ -90,9 +92,17 @@
 		describe(box);
 	}
 
+	function leaveControls() {
+		if (keys === window) {
+			document.activeElement?.blur();
+		} else {
+			keys.focus({preventScroll: true});
+		}
+	}
+
 	function reset() {
 		field.value = '';
-		document.activeElement?.blur();
+		leaveControls();
 		choose(null);
 		zoom(root);
 	}
@@ -110,14 +120,10 @@
 		if (!isWithin(chosen, zoomed)) {
 			zoom(chosen);
 		}
-
-		const top = graph.y.baseVal.value;
-		const {y, height} = chosen.element;
-		const lowest = top + y.baseVal.value + 2 * height.baseVal.value - innerHeight;
-		scrollTo(0, Math.max(lowest, Math.min(scrollY, y.baseVal.value)));
+		reveal(chosen.element);
 	}
 
-	addEventListener('keydown', event => {
+	keys.addEventListener('keydown', event => {
 		const isTyping = event.target === field;
 
 		if (event.ctrlKey || event.metaKey || event.altKey) {
@@ -125,7 +131,7 @@
 		} else if (event.key === 'Escape') {
 			reset();
 		} else if (event.key === 'Enter' && isTyping) {
-			field.blur();
+			leaveControls();
 		} else if (event.key === 'Enter' && chosen && event.target !== button) {
 			zoom(chosen);
 		} else if (event.key === '/' && !isTyping) {
@@ -149,9 +155,10 @@
 	graph.addEventListener('mouseleave', () => describe(chosen));
 	field.addEventListener('input', search);
 	button.addEventListener('click', reset);
-	addEventListener('resize', () => zoom(zoomed));
-	addEventListener('scroll', () => header.setAttribute('transform', `translate(0 ${scrollY})`));
 
 	graph.classList.add('live');
-	reset();
-})();
+	read();
+	choose(null);
+	zoom(root);
+	return {replace, fit: () => zoom(zoomed)};
+}

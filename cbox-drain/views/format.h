@@ -4,6 +4,8 @@
 
 #include "core/text.h"
 
+#define CBOX_PLURAL(count) ((count) == 1 ? "" : "s")
+
 typedef struct {
 	char text[40];
 } cbox_phrase;

@@ -1,5 +1,6 @@
 /* What --json prints. */
 #include "otlp/event.h"
+#include "views/capture.h"
 #include "views/format.h"
 #include "views/trace.h"
 #include "views/view.h"
@@ -45,6 +46,9 @@ json_t *cbox_view_summary(const cbox_record *record, const char *state)
 	cbox_json_set(summary, "trace_id", id_or_null(unit->trace_id, sizeof(unit->trace_id)));
 	cbox_json_set(summary, "span_id", id_or_null(unit->span_id, sizeof(unit->span_id)));
 	cbox_json_set(summary, "summary", gist_of(record));
+	if (record->kind == CBOX_KIND_CAPTURE) {
+		cbox_view_capture_summary(summary, record);
+	}
 	return summary;
 }
 
@@ -53,6 +57,9 @@ json_t *cbox_view_details(const cbox_record *record, const char *state, size_t m
 	json_t *details = cbox_view_summary(record, state);
 
 	cbox_json_set(details, "resource", cbox_event_resource(record->stamp));
+	if (record->kind == CBOX_KIND_CAPTURE) {
+		cbox_view_capture_details(details, record);
+	}
 	if (cbox_kind_is_traced(record->kind)) {
 		cbox_view_trace_details(details, record, max_rows);
 	} else {

@@ -1,13 +1,10 @@
 /* A slow unit, for people. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/profile.h"
 #include "analysis/stack.h"
 #include "views/format.h"
 #include "views/view.h"
-
-#define PLURAL(count) ((count) == 1 ? "" : "s")
 
 static void add_share(cbox_text *out, const char *field, uint64_t ns, const cbox_profile *profile)
 {
@@ -26,7 +23,7 @@ static void add_confidence(cbox_text *out, const cbox_profile *profile)
 	cbox_text_printf(out,
 			 "%.2f, from %" PRIu64 " CPU sample%s of %s (%" PRIu64 " skipped, %" PRIu64
 			 " deferred, %" PRIu64 " dropped)\n",
-			 cbox_profile_confidence(profile), profile->sample_count, PLURAL(profile->sample_count),
+			 cbox_profile_confidence(profile), profile->sample_count, CBOX_PLURAL(profile->sample_count),
 			 cbox_format_duration(profile->period_ns).text, profile->timer_overruns,
 			 profile->deferred_samples, profile->dropped);
 }
@@ -50,8 +47,8 @@ static void add_fields(cbox_text *out, const cbox_record *record)
 		cbox_text_puts(out, "sampling stopped at auto_max_ms, so only the start is covered\n");
 	}
 	cbox_format_field(out, "GC");
-	cbox_text_printf(out, "%" PRIu64 " run%s, %" PRIu64 " collected\n", profile->gc_runs, PLURAL(profile->gc_runs),
-			 profile->gc_collected);
+	cbox_text_printf(out, "%" PRIu64 " run%s, %" PRIu64 " collected\n", profile->gc_runs,
+			 CBOX_PLURAL(profile->gc_runs), profile->gc_collected);
 }
 
 static void add_cost_row(cbox_text *out, double percent, uint64_t ns, const cbox_tree *tree, uint32_t frame)
@@ -90,52 +87,10 @@ static void add_top_waits(cbox_text *out, const cbox_record *record)
 	}
 }
 
-static void add_drivers(cbox_text *out, uint32_t drivers)
-{
-	const char *separator = " (";
-
-	for (unsigned driver = 0; driver < sizeof(drivers) * CHAR_BIT; driver++) {
-		if (drivers & 1U << driver) {
-			cbox_text_printf(out, "%s%s", separator, cbox_driver_name(driver));
-			separator = ", ";
-		}
-	}
-	cbox_text_puts(out, drivers != 0 ? ")" : "");
-}
-
-static void add_operation(cbox_text *out, const cbox_operation *operation)
-{
-	static const char *const phases[CBOX_PHASE_END] = {
-		[CBOX_PHASE_DNS] = "DNS", [CBOX_PHASE_TCP] = "TCP", [CBOX_PHASE_TLS] = "TLS"};
-	const char *separator = "; ";
-
-	cbox_text_printf(out, "  %9s  ", cbox_format_duration(operation->total_ns).text);
-	cbox_text_add_printable(out, CBOX_TEXT_GET(operation->name));
-	add_drivers(out, operation->drivers);
-	cbox_text_printf(out, ": %" PRIu64 " call%s", operation->count, PLURAL(operation->count));
-	if (operation->count > 1) {
-		cbox_text_printf(out, ", longest %s", cbox_format_duration(operation->max_ns).text);
-	}
-	for (unsigned phase = 0; phase < CBOX_PHASE_END; phase++) {
-		if (operation->known_phases & 1U << phase) {
-			cbox_text_printf(out, "%s%s %s", separator, phases[phase],
-					 cbox_format_duration(operation->phase_ns[phase]).text);
-			separator = ", ";
-		}
-	}
-	cbox_text_puts(out, "\n");
-}
-
 void cbox_view_profile(cbox_text *out, const cbox_record *record)
 {
-	cbox_operation *operations = cbox_profile_operations(record);
-
 	add_fields(out, record);
 	add_top_functions(out, record);
 	add_top_waits(out, record);
-	cbox_text_puts(out, record->operation_count > 0 ? "\nOperations\n" : "");
-	for (uint32_t i = 0; i < record->operation_count; i++) {
-		add_operation(out, &operations[i]);
-	}
-	free(operations);
+	cbox_view_operations(out, record);
 }

@@ -8,6 +8,7 @@
 #include "analysis/stack.h"
 #include "core/message.h"
 #include "core/progress.h"
+#include "views/capture.h"
 #include "views/format.h"
 #include "views/trace.h"
 
@@ -52,8 +53,10 @@ void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *reco
 	case CBOX_KIND_PROFILE:
 		add_profile_gist(out, record);
 		return;
-	case CBOX_KIND_TRACE:
 	case CBOX_KIND_CAPTURE:
+		cbox_view_capture_gist(out, add, record);
+		return;
+	case CBOX_KIND_TRACE:
 		cbox_text_printf(out, "ran for %s", cbox_format_duration(record->unit->duration_ns).text);
 		return;
 	case CBOX_KIND_DROPPED:
@@ -101,7 +104,7 @@ void cbox_view_row(cbox_text *out, const cbox_record *record, const char *state)
 	cbox_text_printf(out, "%.*s  %s  %-7s  %-8s  ", ID_DIGITS, id,
 			 cbox_format_time(record->time_ns, CBOX_TIME_PLAIN).text, cbox_kind_name(record->kind), state);
 	add_service_column(out, CBOX_TEXT_GET(record->stamp->service));
-	if (name.size > 0) {
+	if (name.size > 0 && record->kind != CBOX_KIND_CAPTURE) {
 		cbox_text_add_cut(out, cbox_text_add_printable, name, ROW_NAME_BYTES);
 		cbox_text_puts(out, ": ");
 	}
@@ -221,7 +224,9 @@ void cbox_view_record(cbox_text *out, const cbox_record *record, const char *sta
 	add_unit(out, record);
 	if (record->kind == CBOX_KIND_PROFILE) {
 		cbox_view_profile(out, record);
-	} else if (cbox_kind_is_traced(record->kind)) {
+	} else if (record->kind == CBOX_KIND_CAPTURE) {
+		cbox_view_capture(out, record, max_rows);
+	} else if (record->kind == CBOX_KIND_TRACE) {
 		cbox_view_trace(out, record, max_rows);
 	} else {
 		cbox_view_death(out, record);

@@ -33,6 +33,10 @@ void cbox_view_json(cbox_text *out, json_t *value, size_t flags);
 /* The parts of cbox_view_record() that depend on the kind: more fields, then sections. */
 void cbox_view_death(cbox_text *out, const cbox_record *record);
 void cbox_view_profile(cbox_text *out, const cbox_record *record);
+void cbox_view_operations(cbox_text *out, const cbox_record *record);
+
+/* The operations for programs, longest first. */
+json_t *cbox_view_operation_list(const cbox_record *record);
 
 /* "SIGSEGV in md5", "1.20 s, 85% waiting". `add` takes the record's own text. */
 void cbox_view_gist(cbox_text *out, cbox_text_adder add, const cbox_record *record);
