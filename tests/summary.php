@@ -21,7 +21,12 @@ foreach ($reports('phpt.txt') as $report) {
     }
 }
 
-foreach (array_filter($reports('e2e.xml'), 'filesize') as $report) {
+foreach ($reports('e2e-*.xml') as $report) {
+    // PHPUnit died before it could write it.
+    if (filesize($report) === 0) {
+        $outcomes[] = 'failed';
+        continue;
+    }
     foreach (simplexml_load_file($report)->xpath('//testcase') as $test) {
         $failed = $test->xpath('failure|error|warning') !== [];
         $outcomes[] = $failed ? 'failed' : (isset($test->skipped) ? 'skipped' : 'passed');

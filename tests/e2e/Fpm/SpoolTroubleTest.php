@@ -134,12 +134,14 @@ final class SpoolTroubleTest extends FpmTestCase
     public function testWorkerKilledWhileWritingARecordBlocksNoOther(): void
     {
         // The rename that would publish the worker's first record becomes a SIGKILL.
+        // -D keeps the master our own child: as strace's it would start a new session, and outlive the test.
         $renames = 'rename,renameat,renameat2,link,linkat';
-        $strace = ['strace', '-f', '-o', '/dev/null', '-e', "trace=$renames", '-e', "inject=$renames:signal=KILL"];
+        $strace = ['strace', '-Df', '-o', '/dev/null', '-e', "trace=$renames", '-e', "inject=$renames:signal=KILL"];
         $doomed = $this->serve(wrapper: $this->requireWrapper($strace));
         $this->get($doomed, 'keep');
         Wait::until(fn () => str_contains($doomed->log(), 'SIGKILL'), $doomed->log(...));
         self::assertSame([], glob("$this->spool/*/pending/*"));
+        self::assertStringContainsString("fpm is running, pid {$doomed->master->pid}\n", $doomed->log());
 
         $fpm = $this->serve();
         $this->get($fpm, 'keep')->ok();
