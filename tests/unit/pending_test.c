@@ -69,6 +69,31 @@ START_TEST(adding_a_record_again_does_nothing_even_after_delivery)
 	ck_assert_uint_eq(count_files(CBOX_PENDING), 0);
 }
 
+START_TEST(a_rejected_record_makes_room_stays_out_and_loses_its_mark_when_requeued)
+{
+	const cbox_record expected = numbered_record(CBOX_KIND_CRASH, 1);
+	cbox_entry entry;
+
+	open_with_room_for(1);
+	assert_ok(add_record(CBOX_KIND_CRASH, 1));
+	read_oldest(CBOX_PENDING, CBOX_KIND_CRASH, &entry);
+	assert_ok(cbox_pending_reject(&spool, &entry));
+	ck_assert_int_eq(cbox_pending_reject(&spool, &entry), -ENOENT);
+	assert_ok(add_record(CBOX_KIND_CRASH, 1));
+	ck_assert_uint_eq(count_files(CBOX_PENDING), 0);
+	ck_assert_int_eq(spool.control->ledgers[CBOX_KIND_CRASH].pending.records, 0);
+	ck_assert_int_eq(spool.control->ledgers[CBOX_KIND_CRASH].history.bytes, entry.size);
+
+	const cbox_record actual = read_oldest(CBOX_HISTORY, CBOX_KIND_CRASH, &entry);
+	assert_same_record(&actual, &expected);
+	ck_assert(entry.is_rejected);
+
+	assert_ok(cbox_pending_requeue(&spool, &entry));
+	ck_assert(!deliver_oldest(CBOX_KIND_CRASH).is_rejected);
+	ck_assert(holds_record(CBOX_HISTORY, CBOX_KIND_CRASH, 1));
+	ck_assert_uint_eq(count_files(CBOX_HISTORY), 1);
+}
+
 START_TEST(profiles_never_push_out_crashes)
 {
 	open_with_room_for(3);
@@ -238,6 +263,7 @@ void add_pending_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_record_goes_to_history_and_back_unchanged);
 	tcase_add_test(tests, adding_a_record_again_does_nothing_even_after_delivery);
+	tcase_add_test(tests, a_rejected_record_makes_room_stays_out_and_loses_its_mark_when_requeued);
 	tcase_add_test(tests, profiles_never_push_out_crashes);
 	tcase_add_test(tests, the_byte_limit_is_exact);
 	tcase_add_test(tests, delivery_makes_room_and_a_requeue_needs_none);

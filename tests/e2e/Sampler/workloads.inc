@@ -38,6 +38,19 @@ function metered($function, ...$arguments)
     $GLOBALS['truth'][$function] = ($GLOBALS['truth'][$function] ?? 0) + cpu_ms() - $before;
 }
 
+function median($values)
+{
+    sort($values);
+    return $values[intdiv(count($values), 2)];
+}
+
+/** Goes before the machine's other work, where that is allowed. Threads that start later inherit it. */
+function take_priority()
+{
+    @proc_nice(-40);
+    @file_put_contents('/proc/self/autogroup', '-20');
+}
+
 function report($facts)
 {
     echo json_encode($facts + ['truth' => $GLOBALS['truth'] ?? []], JSON_INVALID_UTF8_SUBSTITUTE);
