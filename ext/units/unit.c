@@ -220,15 +220,15 @@ static void close_unit(const zend_execute_data *frame, bool hands_over)
 	unit->handle = 0;
 	cbox_operations_end_unit();
 	leave_crumb(CBOX_CRUMB_UNIT_END, now_ns);
-	cbox_journal_unit();
 
-	if (!cbox_process_is_active()) {
-		return;
+	if (cbox_process_is_active()) {
+		cbox_totals_add(now_ns);
+		if (unit->slow_ms >= 0 && now_ns - unit->began_ns >= unit->slow_ms * CBOX_MS) {
+			cbox_slow_spool();
+		}
 	}
-	cbox_totals_add(now_ns);
-	if (unit->slow_ms >= 0 && now_ns - unit->began_ns >= unit->slow_ms * CBOX_MS) {
-		cbox_slow_spool();
-	}
+	/* Last, so that a process killed while it writes a slow unit is reported as killed in it. */
+	cbox_journal_unit();
 }
 
 void cbox_unit_keep_settings(void)

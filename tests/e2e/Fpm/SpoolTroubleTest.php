@@ -131,7 +131,7 @@ final class SpoolTroubleTest extends FpmTestCase
         self::assertSame($before['pid'], $this->get($fpm, 'spin')->json()['pid']);
     }
 
-    public function testWorkerKilledWhileWritingARecordBlocksNoOther(): void
+    public function testWorkerKilledWhileWritingARecordIsReportedAndBlocksNoOther(): void
     {
         // The rename that would publish the worker's first record becomes a SIGKILL.
         // -D keeps the master our own child: as strace's it would start a new session, and outlive the test.
@@ -149,6 +149,7 @@ final class SpoolTroubleTest extends FpmTestCase
 
         self::assertCount(1, $this->events(['--kind', 'profile']));
         self::only('crash.recorded', $this->events(['--kind', 'crash']));
+        self::only('process.killed', $this->events());
     }
 
     public function testRecordsFollowAChangeOfUser(): void
