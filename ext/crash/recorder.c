@@ -45,6 +45,12 @@ static void claim_slot(void *crash)
 	cbox_process_claim_slot();
 }
 
+static void count_loss(void *crash)
+{
+	free_descriptors_sigsafe(crash);
+	cbox_sink_count_loss(CBOX_KIND_CRASH);
+}
+
 static void write_basics_sigsafe(cbox_slot *slot, const cbox_crash *crash)
 {
 	const siginfo_t *info = crash->info;
@@ -92,6 +98,10 @@ void cbox_recorder_write_sigsafe(cbox_crash *crash)
 
 	cbox_slot *slot = CBOX_G(journal).claim.slot;
 	if (slot == NULL) {
+		/* As on a full disk. A count cannot be withdrawn, so only if nothing can save the process. */
+		if (crash->is_fatal) {
+			cbox_guard_run_sigsafe(count_loss, crash, signal);
+		}
 		return;
 	}
 

@@ -31,6 +31,25 @@ final class SpoolTroubleTest extends FpmTestCase
         self::assertSame(1, $events['spool.dropped']->attributes['spool.count']);
     }
 
+    public function testCrashLoopOnAFullDiskKeepsTheFirstCrashAndCountsTheRest(): void
+    {
+        $inside = $this->smallDisk();
+        $fpm = $this->serve(wrapper: $inside);
+        $this->statusOf($fpm);
+        $this->fill($inside);
+
+        $this->crashWorker($fpm);
+        $this->crashWorker($fpm);
+        $this->crashWorker($fpm);
+
+        $this->execute([...$inside, 'rm', "$this->spool/filler"])->ok();
+        $events = $this->events(wrapper: $inside);
+        self::assertSame(['crash.recorded', 'spool.dropped'], array_column($events, 'name'));
+        [$crash, $dropped] = $events;
+        self::assertSame(['fault_null_dereference', 'checkout', '{main}'], $crash->functions());
+        self::assertSame(['crash', 2], [$dropped->attributes['spool.kind'], $dropped->attributes['spool.count']]);
+    }
+
     public function testWorkerThatStartsOnAFullDiskServesAndRecoversWhenThereIsRoom(): void
     {
         $inside = $this->smallDisk();
