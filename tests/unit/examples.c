@@ -100,11 +100,28 @@ static const cbox_operation operations[] = {
 	{TEXT("curl.exec"), 1, 900000, 900000, {0, 0, 0}, 0, 0},
 };
 
+static const cbox_trace_totals trace = {.flags = CBOX_TRACE_TSC, .overhead_ps = 9500};
+static const uint64_t trace_costs[][CBOX_TRACE_WIDTH] = {
+	{0},
+	{20000000, 1, 4096, 8192, 0},
+	{598000000, 3, 65536, 70000, 1024},
+	{190000000, 2, 0, 512, 256},
+};
+
 static const cbox_dropped dropped = {.count = 17, .kind = CBOX_KIND_PROFILE};
 
 static void add_frames(cbox_record *record, const cbox_frame frames[3])
 {
 	record->tree = (cbox_tree){.text = text, .text_size = sizeof(text) - 1, .frames = frames, .frame_count = 3};
+}
+
+static void add_tree(cbox_record *record, const uint64_t *rows, unsigned width)
+{
+	add_frames(record, profile_frames);
+	record->tree.nodes = nodes;
+	record->tree.node_count = CBOX_COUNT(nodes);
+	record->tree.costs = rows;
+	record->tree.cost_count = CBOX_COUNT(nodes) * width;
 }
 
 static void add_death(cbox_record *record)
@@ -133,14 +150,14 @@ cbox_record example_record(cbox_kind kind)
 		add_death(&record);
 		break;
 	case CBOX_KIND_PROFILE:
-		add_frames(&record, profile_frames);
+		add_tree(&record, costs, CBOX_PROFILE_WIDTH);
 		record.profile = &profile;
-		record.tree.nodes = nodes;
-		record.tree.node_count = CBOX_COUNT(nodes);
-		record.tree.costs = costs;
-		record.tree.cost_count = CBOX_COUNT(costs);
 		record.operations = operations;
 		record.operation_count = CBOX_COUNT(operations);
+		break;
+	case CBOX_KIND_TRACE:
+		add_tree(&record, (const uint64_t *)trace_costs, CBOX_TRACE_WIDTH);
+		record.trace = &trace;
 		break;
 	default:
 		record.unit = &no_unit;
@@ -188,6 +205,7 @@ void assert_same_record(const cbox_record *actual, const cbox_record *expected)
 	SAME_ONE(death);
 	SAME_ONE(fault);
 	SAME_ONE(profile);
+	SAME_ONE(trace);
 	SAME_ONE(dropped);
 	ck_assert_uint_eq(actual->tree.text_size, expected->tree.text_size);
 	if (expected->tree.text_size > 0) {

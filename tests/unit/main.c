@@ -23,6 +23,7 @@ int main(void)
 	add_case(suite, "base", add_base_tests);
 	add_case(suite, "record", add_record_tests);
 	add_case(suite, "tree", add_tree_tests);
+	add_case(suite, "graph", add_graph_tests);
 	add_case(suite, "directory", add_directory_tests);
 	add_case(suite, "store", add_store_tests);
 	add_case(suite, "pending", add_pending_tests);

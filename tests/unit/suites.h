@@ -6,6 +6,7 @@
 
 void add_base_tests(TCase *tests);
 void add_directory_tests(TCase *tests);
+void add_graph_tests(TCase *tests);
 void add_history_tests(TCase *tests);
 void add_metrics_tests(TCase *tests);
 void add_pending_tests(TCase *tests);

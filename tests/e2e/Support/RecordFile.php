@@ -13,7 +13,7 @@ namespace Cbox\Tests\Support;
  */
 final class RecordFile
 {
-    public const KINDS = ['crash' => 1, 'killed' => 2, 'profile' => 3, 'dropped' => 4];
+    public const KINDS = ['crash' => 1, 'killed' => 2, 'profile' => 3, 'dropped' => 4, 'trace' => 5];
     public const UNITS = ['none' => 0, 'other' => 1, 'http' => 2, 'queue' => 3, 'command' => 4, 'schedule' => 5];
     public const CRUMBS = ['unit.begin' => 1, 'unit.end' => 2, 'op.begin' => 3, 'op.end' => 4, 'user' => 5];
 
@@ -24,6 +24,8 @@ final class RecordFile
     public const SAMPLED = 1;
     public const CAPPED = 2;
     public const HANDED = 4;
+    public const TSC = 1;
+    public const FOLDED = 2;
 
     /** 32 hex digits. */
     public string $id;
@@ -56,6 +58,12 @@ final class RecordFile
     public static function profile(): self
     {
         return (new self('profile'))->unit()->totals();
+    }
+
+    /** Its nodes() have five costs: ns, calls, and peak, allocated and freed bytes. */
+    public static function trace(int $flags = self::TSC, int $overheadPs = 9500): self
+    {
+        return (new self('trace'))->unit('command')->section(15, pack('Vx4P', $flags, $overheadPs));
     }
 
     public static function dropped(string $kind, int $count): self
@@ -181,13 +189,13 @@ final class RecordFile
             . pack('P3', $gcRuns, $gcCollected, $overflow));
     }
 
-    /** @param list<array{0: int, 1: int, 2?: int, 3?: int}> $nodes From node 1: parent, frame, ticks and waiting ns */
+    /** @param list<list<int>> $nodes From node 1: parent, frame and costs, in a profile ticks and waiting ns */
     public function nodes(array $nodes): self
     {
         $links = $costs = '';
         foreach ([[0, 0], ...$nodes] as $node) {
             $links .= pack('VV', $node[0], $node[1]);
-            $costs .= pack('PP', $node[2] ?? 0, $node[3] ?? 0);
+            $costs .= pack('P*', ...array_pad(array_slice($node, 2), $this->kind === 'trace' ? 5 : 2, 0));
         }
         return $this->section(11, $links)->section(12, $costs);
     }
