@@ -45,6 +45,7 @@ static PHP_MSHUTDOWN_FUNCTION(cbox_telemetry)
 {
 	cbox_unit_end_request();
 	cbox_process_shutdown();
+	cbox_tracer_shutdown();
 	cbox_engine_unhook();
 	UNREGISTER_INI_ENTRIES();
 	return SUCCESS;

@@ -19,3 +19,18 @@ bool cbox_tsc_is_trusted(void)
 	close(fd);
 	return size > 0 && cbox_str_equals((cbox_str){name, (size_t)size}, CBOX_LITERAL("tsc\n"));
 }
+
+const cbox_heap_counters *cbox_heap_counters_find(void)
+{
+	const struct {
+		int is_custom;
+		void *storage;
+		cbox_heap_counters counters;
+	} *heap = (const void *)zend_mm_get_heap();
+
+	if (!is_zend_mm() || heap->counters.usage != zend_memory_usage(false) ||
+	    heap->counters.peak != zend_memory_peak_usage(false)) {
+		return NULL;
+	}
+	return &heap->counters;
+}

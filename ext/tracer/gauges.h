@@ -12,6 +12,18 @@ typedef struct {
 	size_t peak;
 } cbox_gauges;
 
+/* Where PHP's allocator keeps the two figures. */
+typedef struct {
+	size_t usage;
+	size_t peak;
+} cbox_heap_counters;
+
+/*
+ * Four calls into PHP for each traced call would add a quarter to its cost. The heap's layout is private, so this is
+ * NULL unless the counters are where they have always been, and the allocator is PHP's own, whose heap never moves.
+ */
+const cbox_heap_counters *cbox_heap_counters_find(void);
+
 /* True if the kernel itself keeps time with the TSC, and so has found it steady and the same on all CPUs. */
 bool cbox_tsc_is_trusted(void);
 

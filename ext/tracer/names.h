@@ -32,8 +32,7 @@ static zend_always_inline uint64_t cbox_function_key(const zend_function *functi
 	       (uintptr_t)function->common.scope * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* A closure's file can be freed and its memory reused, so the name's hash counts too. The observer has computed that.
- */
+/* A closure's file can be freed and its memory reused, so its name's hash counts too. The observer computed that. */
 static zend_always_inline uint64_t cbox_closure_key(const zend_function *function)
 {
 	const zend_string *file = function->op_array.filename;

@@ -2,6 +2,7 @@
 
 #include "ext/globals.h"
 
+#include <stdatomic.h>
 #include <zend_observer.h>
 
 #include "ext/attempt.h"
@@ -9,32 +10,53 @@
 #define EACH_TRACE(trace) for (cbox_trace *trace = CBOX_G(tracer).running; (trace) != NULL; (trace) = (trace)->next)
 
 static struct {
+	atomic_flag is_hooked;
 	__typeof__(zend_compile_file) file;
 	__typeof__(zend_compile_string) string;
 } compile;
 
-static zend_always_inline void enter(const zend_execute_data *frame, uint64_t key)
+static zend_never_inline void enter_each(const zend_execute_data *frame, uint64_t key)
 {
 	EACH_TRACE (trace) {
 		cbox_trace_enter(trace, frame, key);
 	}
 }
 
-static zend_always_inline void leave(uintptr_t owner)
+static zend_never_inline void leave_each(uintptr_t owner)
 {
 	EACH_TRACE (trace) {
 		cbox_trace_leave(trace, owner);
 	}
 }
 
+/* For such a trace a handler calls nothing, and so saves no registers. */
+static zend_always_inline bool is_plain(const cbox_trace *trace)
+{
+	return EXPECTED(trace->next == NULL) && EXPECTED(trace->counters != NULL);
+}
+
+static zend_always_inline void enter(const zend_execute_data *frame, uint64_t (*key_of)(const zend_function *))
+{
+	cbox_trace *trace = CBOX_G(tracer).running;
+
+	if (trace == NULL) {
+		return;
+	}
+	if (is_plain(trace)) {
+		cbox_trace_enter(trace, frame, key_of(frame->func));
+	} else {
+		enter_each(frame, key_of(frame->func));
+	}
+}
+
 static void on_function(zend_execute_data *frame)
 {
-	enter(frame, cbox_function_key(frame->func));
+	enter(frame, cbox_function_key);
 }
 
 static void on_closure(zend_execute_data *frame)
 {
-	enter(frame, cbox_closure_key(frame->func));
+	enter(frame, cbox_closure_key);
 }
 
 /* The script itself is a trace's root. */
@@ -52,8 +74,17 @@ static void on_code(zend_execute_data *frame)
 
 static void on_return(zend_execute_data *frame, zval *result)
 {
+	cbox_trace *trace = CBOX_G(tracer).running;
+
 	(void)result;
-	leave((uintptr_t)frame);
+	if (trace == NULL) {
+		return;
+	}
+	if (is_plain(trace)) {
+		cbox_trace_leave(trace, (uintptr_t)frame);
+	} else {
+		leave_each((uintptr_t)frame);
+	}
 }
 
 /* PHP compiles most calls of call_user_func() away, so a node for the rest would only mislead. */
@@ -67,12 +98,12 @@ static bool is_transparent(const zend_function *function)
 		(strncmp(ZSTR_VAL(name), ZEND_STRL("web3tracer_")) == 0));
 }
 
-/* PHP asks once for each function and keeps the answer, so it must not depend on whether a trace is running. */
+/* PHP asks once in a request for each function, so the answer must not depend on whether a trace is running. */
 static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
 	const zend_function *function = frame->func;
 
-	if (is_transparent(function)) {
+	if (cbox_tracer_obstacle() != NULL || is_transparent(function)) {
 		return (zend_observer_fcall_handlers){NULL, NULL};
 	}
 	if (function->common.function_name == NULL) {
@@ -88,7 +119,7 @@ static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
 	EACH_TRACE (trace) {
-		cbox_trace_switch_fiber(trace, from, to, from->status == ZEND_FIBER_STATUS_DEAD);
+		cbox_trace_switch_fiber(trace, from, to);
 	}
 }
 
@@ -120,6 +151,10 @@ static zend_op_array *trace_compiler(compilation *job, cbox_str file)
 	cbox_function_name own;
 	cbox_function_name shared;
 
+	if (CBOX_G(tracer).running == NULL) {
+		run_compiler(job);
+		return job->result;
+	}
 	cbox_name_marker(&own, "(compile)", &file);
 	cbox_name_marker(&shared, "(compile)", NULL);
 	EACH_TRACE (trace) {
@@ -131,7 +166,7 @@ static zend_op_array *trace_compiler(compilation *job, cbox_str file)
 
 	const bool returned = cbox_attempt(run_compiler, job);
 	EACH_TRACE (trace) {
-		cbox_trace_unwind(trace, (uintptr_t)(trace->separates_compiling ? &shared : &own));
+		cbox_trace_leave(trace, (uintptr_t)(trace->separates_compiling ? &shared : &own));
 	}
 	if (!returned) {
 		zend_bailout();
@@ -154,14 +189,18 @@ static zend_op_array *on_compile_string(zend_string *source, const char *name, z
 	return trace_compiler(&job, cbox_str_of(name));
 }
 
-/* The compiler is hooked only now, to be in front of opcache. */
+/*
+ * The compiler is hooked only now, to be in front of opcache. It stays hooked, since other threads may be inside,
+ * and they see a hook only after what it calls.
+ */
 void cbox_observer_attach(cbox_trace *trace)
 {
 	trace->next = CBOX_G(tracer).running;
 	CBOX_G(tracer).running = trace;
-	if (compile.file == NULL) {
+	if (!atomic_flag_test_and_set(&compile.is_hooked)) {
 		compile.file = zend_compile_file;
 		compile.string = zend_compile_string;
+		atomic_thread_fence(memory_order_seq_cst);
 		zend_compile_file = on_compile_file;
 		zend_compile_string = on_compile_string;
 	}
@@ -192,27 +231,35 @@ void cbox_observer_resume(cbox_trace *paused)
 {
 	CBOX_G(tracer).running = paused;
 	EACH_TRACE (trace) {
-		trace->last = cbox_gauges_read(trace->use_tsc);
+		trace->last = cbox_trace_read(trace);
 	}
 }
 
-void cbox_observer_end_request(void)
+void cbox_observer_shutdown(void)
 {
-	if (zend_compile_file == on_compile_file && zend_compile_string == on_compile_string) {
+	if (zend_compile_file == on_compile_file) {
 		zend_compile_file = compile.file;
-		zend_compile_string = compile.string;
-		compile.file = NULL;
 	}
+	if (zend_compile_string == on_compile_string) {
+		zend_compile_string = compile.string;
+	}
+	atomic_flag_clear(&compile.is_hooked);
 }
 
 void cbox_observer_tag(const zend_execute_data *frame, const cbox_str *name)
 {
 	cbox_function_name tag;
 
+	/* We are not told when these return. */
+	while (frame != NULL && frame->func != NULL && is_transparent(frame->func)) {
+		frame = frame->prev_execute_data;
+	}
 	cbox_name_marker(&tag, "(tag)", name);
-	leave(CBOX_TAG_OWNER(frame));
-	if (name != NULL) {
-		EACH_TRACE (trace) {
+	EACH_TRACE (trace) {
+		if (trace->stack.top->owner == CBOX_TAG_OWNER(frame)) {
+			cbox_trace_leave(trace, CBOX_TAG_OWNER(frame));
+		}
+		if (name != NULL) {
 			cbox_trace_enter_named(trace, CBOX_TAG_OWNER(frame), &tag);
 		}
 	}

@@ -14,7 +14,7 @@ void cbox_observer_detach(cbox_trace *trace);
 cbox_trace *cbox_observer_pause(void);
 void cbox_observer_resume(cbox_trace *paused);
 
-void cbox_observer_end_request(void);
+void cbox_observer_shutdown(void);
 
 /* Ends the tag that `frame` has open, if any, and opens `name` unless that is NULL. */
 void cbox_observer_tag(const zend_execute_data *frame, const cbox_str *name);

@@ -1,12 +1,19 @@
 #include "trace.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #define MAX_FRAMES 65536
 #define FIRST_DEPTH 32
 #define MAIN_NODE 1
-#define CALIBRATION_CALLS 64
-#define CALIBRATION_ROUNDS 8
+#define CALIBRATION_CALLS 32
+#define CALIBRATION_ROUNDS 4
+#define SHORTCUT_BITS 11
+#define SHORTCUTS_SIZE (sizeof(cbox_shortcut) << SHORTCUT_BITS)
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define MAX_SPARE_NODES 32768
+
+static cbox_trace *_Atomic spare;
 
 /* The frames that every trace starts with. */
 enum { MAIN_FRAME, FOLDED_FRAME, OTHER_FRAME };
@@ -64,6 +71,15 @@ static uint32_t add_frame(cbox_trace *trace, const cbox_function_name *name)
 	return frame != CBOX_TREE_FULL ? frame : OTHER_FRAME;
 }
 
+static zend_always_inline void push_row(cbox_trace *trace, cbox_row *row, uintptr_t owner)
+{
+	/* A folded row has many callers, so what follows it says nothing about one that has a single caller. */
+	if (!is_folded(trace, trace->guess) || is_folded(trace, row)) {
+		*trace->guess = row;
+	}
+	cbox_trace_push(trace, row, owner);
+}
+
 static cbox_row *push_frame(cbox_trace *trace, uint32_t frame, uintptr_t owner)
 {
 	const cbox_row *parent = trace->stack.top->row;
@@ -72,12 +88,8 @@ static cbox_row *push_frame(cbox_trace *trace, uint32_t frame, uintptr_t owner)
 				      : cbox_builder_child(trace->builder, (uint32_t)(parent - trace->rows), frame);
 	cbox_row *row = &trace->rows[node != CBOX_TREE_FULL ? node : trace->max_nodes + frame];
 
-	/* A folded row has many callers, so what follows it says nothing about one that has a single caller. */
-	if (is_folded(trace, row) || !is_folded(trace, trace->guess)) {
-		*trace->guess = row;
-	}
 	make_room(&trace->stack);
-	cbox_trace_push(trace, row, owner);
+	push_row(trace, row, owner);
 	return row;
 }
 
@@ -106,40 +118,53 @@ static uint32_t learn_function(cbox_trace *trace, const zend_execute_data *frame
 	cbox_name_function(&name, frame->func);
 	ZVAL_LONG(&known, add_frame(trace, &name));
 	zend_hash_index_add_new(&trace->frames, index, &known);
-	skip_time(trace);
 	return (uint32_t)Z_LVAL(known);
+}
+
+static zend_never_inline void enter_by_frame(cbox_trace *trace, const zend_execute_data *frame, uint64_t key,
+					     cbox_shortcut *shortcut)
+{
+	/* The table goes by the low bits, which in an address are all alike. */
+	const zend_ulong index = __builtin_bswap64(key * GOLDEN_RATIO);
+	const zval *known = zend_hash_index_find(&trace->frames, index);
+
+	shortcut->caller = trace->stack.top->row;
+	shortcut->callee =
+		push_frame(trace, known != NULL ? (uint32_t)Z_LVAL_P(known) : learn_function(trace, frame, index),
+			   (uintptr_t)frame);
+	shortcut->callee->key = key;
+	if (known == NULL) {
+		skip_time(trace);
+	}
 }
 
 void cbox_trace_enter_slowly(cbox_trace *trace, const zend_execute_data *frame, uint64_t key)
 {
-	/* The table goes by the low bits, which in an address are all alike. */
-	const zend_ulong index = __builtin_bswap64(key * UINT64_C(0x9e3779b97f4a7c15));
-	const zval *known = zend_hash_index_find(&trace->frames, index);
+	const cbox_row *caller = trace->stack.top->row;
+	cbox_shortcut *shortcut = &trace->shortcuts[(key + (uintptr_t)caller) * GOLDEN_RATIO >> (64 - SHORTCUT_BITS)];
 
-	push_frame(trace, known != NULL ? (uint32_t)Z_LVAL_P(known) : learn_function(trace, frame, index),
-		   (uintptr_t)frame)
-		->key = key;
+	if (shortcut->caller == caller && shortcut->callee->key == key && trace->stack.top != trace->stack.last) {
+		push_row(trace, shortcut->callee, (uintptr_t)frame);
+	} else {
+		enter_by_frame(trace, frame, key, shortcut);
+	}
 }
 
 void cbox_trace_leave_slowly(cbox_trace *trace, uintptr_t owner)
 {
-	if (trace->stack.top->owner == CBOX_TAG_OWNER(owner)) {
-		cbox_trace_pop(trace);
-	}
-	if (trace->stack.top->owner == owner) {
-		cbox_trace_pop(trace);
-	}
-}
-
-void cbox_trace_unwind(cbox_trace *trace, uintptr_t owner)
-{
 	const cbox_activation *call = trace->stack.top;
 
-	cbox_trace_charge(trace);
-	while (call != trace->stack.items && call->owner != owner) {
+	while (call != trace->stack.items && call->owner != owner && call->owner != CBOX_TAG_OWNER(owner)) {
 		call--;
 	}
-	while (call != trace->stack.items && trace->stack.top >= call) {
+	if (call == trace->stack.items) {
+		return;
+	}
+	/* That was its tag. */
+	if (call[-1].owner == owner) {
+		call--;
+	}
+	while (trace->stack.top >= call) {
 		cbox_trace_pop(trace);
 	}
 }
@@ -154,7 +179,7 @@ bool cbox_trace_is_nested(const cbox_trace *trace)
 	return false;
 }
 
-void cbox_trace_switch_fiber(cbox_trace *trace, const void *from, const void *to, bool from_has_ended)
+void cbox_trace_switch_fiber(cbox_trace *trace, const zend_fiber_context *from, const zend_fiber_context *to)
 {
 	cbox_trace_charge(trace);
 
@@ -168,10 +193,12 @@ void cbox_trace_switch_fiber(cbox_trace *trace, const void *from, const void *to
 		Z_PTR_P(saved) = NULL;
 		zend_hash_index_del(&trace->suspended, to_index);
 	} else {
-		trace->stack = make_stack(left.top->row);
+		/* One that is older than the trace was not started by the call that now gives way to it. */
+		trace->stack =
+			make_stack(to->status == ZEND_FIBER_STATUS_INIT ? left.top->row : &trace->rows[MAIN_NODE]);
 	}
 
-	if (from_has_ended) {
+	if (from->status == ZEND_FIBER_STATUS_DEAD) {
 		end_stack(&left);
 	} else {
 		zend_hash_index_update_mem(&trace->suspended, (uintptr_t)from / sizeof(void *), (void *)&left,
@@ -202,31 +229,59 @@ static void calibrate(cbox_trace *trace)
 	trace->guess = &trace->stack.top->row->first_call;
 }
 
-cbox_trace *cbox_trace_start(uint32_t max_nodes, cbox_str script)
+static void destroy(cbox_trace *trace)
+{
+	if (trace != NULL) {
+		if (trace->rows != NULL) {
+			munmap(trace->rows, rows_size(trace));
+		}
+		cbox_builder_destroy(trace->builder);
+		zend_hash_destroy(&trace->frames);
+		pefree(trace->shortcuts, true);
+		pefree(trace, true);
+	}
+}
+
+static cbox_trace *create(uint32_t max_nodes)
 {
 	cbox_trace *trace = pecalloc(1, sizeof(*trace), true);
 
 	trace->max_nodes = max_nodes;
+	trace->shortcuts = pecalloc(1, SHORTCUTS_SIZE, true);
+	zend_hash_init(&trace->frames, 256, NULL, NULL, true);
 	trace->builder = cbox_builder_create(MAX_FRAMES, max_nodes, 0);
 	void *rows = mmap(NULL, rows_size(trace), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 			  -1, 0);
 	trace->rows = rows != MAP_FAILED ? rows : NULL;
 	if (trace->builder == NULL || trace->rows == NULL) {
-		cbox_trace_free(trace);
+		destroy(trace);
 		return NULL;
 	}
 	madvise(rows, rows_size(trace), MADV_NOHUGEPAGE);
+	return trace;
+}
+
+cbox_trace *cbox_trace_start(uint32_t max_nodes, cbox_str script)
+{
+	cbox_trace *trace = atomic_exchange(&spare, NULL);
+
+	if (trace == NULL || trace->max_nodes != max_nodes) {
+		destroy(trace);
+		if ((trace = create(max_nodes)) == NULL) {
+			return NULL;
+		}
+	}
 
 	cbox_builder_frame(trace->builder, CBOX_LITERAL("{main}"), cbox_str_cut(script, CBOX_MAX_FILE), 1);
 	cbox_builder_frame(trace->builder, CBOX_LITERAL("<folded>"), CBOX_LITERAL(""), 0);
 	cbox_builder_frame(trace->builder, CBOX_LITERAL("<other functions>"), CBOX_LITERAL(""), 0);
 	cbox_builder_child(trace->builder, 0, MAIN_FRAME);
-	zend_hash_init(&trace->frames, 256, NULL, NULL, true);
 	zend_hash_init(&trace->suspended, 8, NULL, end_suspended_stack, true);
 
 	cbox_row *main = &trace->rows[MAIN_NODE];
 	trace->stack = make_stack(main);
 	trace->use_tsc = cbox_tsc_is_trusted();
+	trace->counters = trace->use_tsc ? cbox_heap_counters_find() : NULL;
 	calibrate(trace);
 
 	*main = (cbox_row){.costs[CBOX_COST_CALLS] = 1};
@@ -242,7 +297,6 @@ static void end_calls(cbox_trace *trace)
 	if (trace->stack.items != NULL) {
 		end_stack(&trace->stack);
 		zend_hash_destroy(&trace->suspended);
-		zend_hash_destroy(&trace->frames);
 		trace->stack = (cbox_call_stack){0};
 	}
 }
@@ -322,11 +376,27 @@ void cbox_trace_free(cbox_trace *trace)
 		return;
 	}
 	end_calls(trace);
-	if (trace->rows != NULL) {
-		munmap(trace->rows, rows_size(trace));
-	}
-	cbox_builder_destroy(trace->builder);
 	pefree((void *)trace->tree.nodes, true);
 	pefree((void *)trace->tree.costs, true);
-	pefree(trace, true);
+
+	const uint32_t node_count = cbox_builder_tree(trace->builder).node_count;
+	if (node_count >= MIN(MAX_SPARE_NODES, trace->max_nodes)) {
+		destroy(trace);
+		return;
+	}
+	memset(trace->rows, 0, node_count * sizeof(*trace->rows));
+	memset(trace->shortcuts, 0, SHORTCUTS_SIZE);
+	cbox_builder_reset(trace->builder);
+	zend_hash_clean(&trace->frames);
+	*trace = (cbox_trace){.builder = trace->builder,
+			      .rows = trace->rows,
+			      .max_nodes = trace->max_nodes,
+			      .shortcuts = trace->shortcuts,
+			      .frames = trace->frames};
+	destroy(atomic_exchange(&spare, trace));
+}
+
+void cbox_trace_free_spare(void)
+{
+	destroy(atomic_exchange(&spare, NULL));
 }

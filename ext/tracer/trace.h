@@ -7,6 +7,7 @@
 #define CBOX_TRACE_H
 
 #include <php.h>
+#include <zend_fibers.h>
 
 #include "ext/tracer/gauges.h"
 #include "ext/tracer/names.h"
@@ -23,6 +24,12 @@ struct cbox_row {
 	cbox_row *next_call;
 	uint64_t costs[CBOX_TRACE_WIDTH];
 };
+
+/* Remembers a call that was guessed wrongly. It holds if the caller, and the callee's key, are the same. */
+typedef struct {
+	const cbox_row *caller;
+	cbox_row *callee;
+} cbox_shortcut;
 
 /* A call in progress. */
 typedef struct {
@@ -43,13 +50,16 @@ struct cbox_trace {
 	cbox_call_stack stack;
 	cbox_row **guess;
 	cbox_gauges last; /* As of the last event. */
-	bool use_tsc;
+	/* NULL unless these and the TSC can be read directly. */
+	const cbox_heap_counters *counters;
 	cbox_trace *next; /* Another that is running. */
 
+	bool use_tsc;
 	bool separates_compiling;
 	cbox_builder *builder;
 	cbox_row *rows; /* By node. */
 	uint32_t max_nodes;
+	cbox_shortcut *shortcuts;
 	HashTable frames;    /* By key. */
 	HashTable suspended; /* The other fibers' stacks, by context. */
 	uint64_t first_ticks;
@@ -68,14 +78,13 @@ cbox_trace *cbox_trace_start(uint32_t max_nodes, cbox_str script);
 /* Ends the calls that are open, and makes `tree`. */
 void cbox_trace_stop(cbox_trace *trace);
 
-/* Accepts NULL. */
+/* Accepts NULL. The memory of one small trace is kept for the next, which then takes no page faults. */
 void cbox_trace_free(cbox_trace *trace);
+
+void cbox_trace_free_spare(void);
 
 /* For a call that is not seen often, and has no key. */
 void cbox_trace_enter_named(cbox_trace *trace, uintptr_t owner, const cbox_function_name *name);
-
-/* Ends the call of `owner`, and all that a fatal error has left open inside it. */
-void cbox_trace_unwind(cbox_trace *trace, uintptr_t owner);
 
 /* The slow parts of the two functions below. */
 void cbox_trace_enter_slowly(cbox_trace *trace, const zend_execute_data *frame, uint64_t key);
@@ -84,20 +93,30 @@ void cbox_trace_leave_slowly(cbox_trace *trace, uintptr_t owner);
 /* True if a call that began after the trace did is still going on. Tags do not count. */
 bool cbox_trace_is_nested(const cbox_trace *trace);
 
-void cbox_trace_switch_fiber(cbox_trace *trace, const void *from, const void *to, bool from_has_ended);
+void cbox_trace_switch_fiber(cbox_trace *trace, const zend_fiber_context *from, const zend_fiber_context *to);
+
+static zend_always_inline cbox_gauges cbox_trace_read(const cbox_trace *trace)
+{
+	if (EXPECTED(trace->counters != NULL)) {
+		return (cbox_gauges){cbox_gauges_ticks(true), trace->counters->usage, trace->counters->peak};
+	}
+	return cbox_gauges_read(trace->use_tsc);
+}
 
 static zend_always_inline void cbox_trace_charge(cbox_trace *trace)
 {
-	const cbox_gauges now = cbox_gauges_read(trace->use_tsc);
+	const cbox_gauges now = cbox_trace_read(trace);
 	cbox_activation *top = trace->stack.top;
 
 	top->row->costs[CBOX_COST_TIME_NS] += now.ticks - trace->last.ticks;
 	top->net_bytes += (int64_t)(now.usage - trace->last.usage);
 	/* Not just a difference: memory_reset_peak_usage() lowers it. */
-	if (UNEXPECTED(now.peak > trace->last.peak)) {
-		top->row->costs[CBOX_COST_PEAK_BYTES] += now.peak - trace->last.peak;
+	if (UNEXPECTED(now.peak != trace->last.peak)) {
+		top->row->costs[CBOX_COST_PEAK_BYTES] += MAX(now.peak, trace->last.peak) - trace->last.peak;
+		trace->last.peak = now.peak;
 	}
-	trace->last = now;
+	trace->last.ticks = now.ticks;
+	trace->last.usage = now.usage;
 }
 
 static zend_always_inline void cbox_trace_push(cbox_trace *trace, cbox_row *row, uintptr_t owner)
@@ -135,7 +154,10 @@ static zend_always_inline void cbox_trace_enter(cbox_trace *trace, const zend_ex
 	}
 }
 
-/* The end of a call that began before the trace is ignored. */
+/*
+ * Ends the call of `owner` with its tag, and all that a fatal error has left open inside it. The end of a call that
+ * began before the trace is ignored.
+ */
 static zend_always_inline void cbox_trace_leave(cbox_trace *trace, uintptr_t owner)
 {
 	cbox_trace_charge(trace);

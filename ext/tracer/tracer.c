@@ -3,16 +3,16 @@
 #include "ext/globals.h"
 
 #include <ext/standard/php_versioning.h>
+#include <php_ini.h>
 
 #include "ext/tracer/observer.h"
 #include "spool/history.h"
 
 #define VARIABLE "CBOX_TRACE"
-/* Before this, the engine itself can crash under an observer. */
-#define OLDEST_VERSION "8.2.28"
 
 static struct {
 	const char *obstacle;
+	bool has_variable;
 	pid_t traced_pid; /* Whose requests CBOX_TRACE is about, or 0. A child's are its own business. */
 } tracer;
 
@@ -31,21 +31,55 @@ static bool take_variable(void)
 	return is_on;
 }
 
-static const char *find_obstacle(bool is_wanted, bool is_persistent)
+static bool is_version_in(const char *first, const char *end)
 {
-	if (!is_wanted) {
+	const char *version = zend_get_module_version("standard");
+
+	return php_version_compare(version, first) >= 0 && php_version_compare(version, end) < 0;
+}
+
+/* From php.ini itself, since opcache may start after us. */
+static bool is_configured(const char *name, bool by_default)
+{
+	const zval *value = cfg_get_entry(name, strlen(name));
+
+	if (value == NULL || Z_TYPE_P(value) != IS_STRING) {
+		return by_default;
+	}
+	return zend_ini_parse_bool(Z_STR_P(value)) || zend_string_equals_literal_ci(Z_STR_P(value), "tracing") ||
+	       zend_string_equals_literal_ci(Z_STR_P(value), "function");
+}
+
+/*
+ * With an observer registered, code from the JIT of PHP 8.4 crashes on an interrupt, and at a call with many targets
+ * if any extension has a slot in the run-time cache. 8.5.4 still does both, and 8.5.9 neither.
+ */
+static bool jit_would_crash(void)
+{
+	return is_version_in("8.4", "8.5.9") && is_configured("opcache.jit", false) &&
+	       is_configured("opcache.jit_buffer_size", true) && is_configured("opcache.enable", true) &&
+	       (!cbox_sapi_is_command_line() || is_configured("opcache.enable_cli", false));
+}
+
+static bool is_wanted(void)
+{
+	return tracer.has_variable || CBOX_G(settings).tracer || CBOX_G(settings).capture;
+}
+
+static const char *find_obstacle(bool is_persistent)
+{
+	if (!is_wanted()) {
 		return "the tracer is off: set cbox_telemetry.tracer.enabled=1 in php.ini";
 	}
 	if (!is_persistent) {
 		return "the tracer cannot be loaded by dl()";
 	}
-	if (CBOX_THREADED) {
-		return "thread-safe PHP is not supported";
+	/* Before the releases of March 2025, the engine itself can crash under an observer. */
+	if (is_version_in("8.2", "8.2.28") || is_version_in("8.3", "8.3.19") || is_version_in("8.4", "8.4.5")) {
+		return "the tracer needs at least PHP 8.2.28, 8.3.19 or 8.4.5";
 	}
-	if (php_version_compare(zend_get_module_version("standard"), OLDEST_VERSION) < 0) {
-		return "the tracer needs PHP " OLDEST_VERSION " or later";
-	}
-	return NULL;
+	return jit_would_crash() ? "this PHP's JIT can crash with the tracer: set opcache.jit=off, or use PHP 8.5.9"
+				 : NULL;
 }
 
 /* Whoever set the variable is waiting for a trace. The program's own output and error handler stay out of it. */
@@ -56,22 +90,24 @@ static void complain(const char *why)
 
 void cbox_tracer_startup(bool is_persistent)
 {
-	const bool whole_run = take_variable();
-
-	tracer.obstacle =
-		find_obstacle(whole_run || CBOX_G(settings).tracer || CBOX_G(settings).capture, is_persistent);
+	tracer.has_variable = take_variable();
+	tracer.obstacle = find_obstacle(is_persistent);
 	if (tracer.obstacle == NULL) {
 		cbox_observer_register();
 	}
-	tracer.traced_pid = whole_run && cbox_tracer_obstacle() == NULL ? getpid() : 0;
-	if (whole_run && tracer.traced_pid == 0) {
+	tracer.traced_pid = tracer.has_variable && cbox_tracer_obstacle() == NULL ? getpid() : 0;
+	if (tracer.has_variable && tracer.traced_pid == 0) {
 		complain(cbox_tracer_obstacle());
 	}
 }
 
 const char *cbox_tracer_obstacle(void)
 {
-	return CBOX_G(settings).enabled ? tracer.obstacle : "cbox_telemetry.enabled is off";
+	if (!CBOX_G(settings).enabled) {
+		return "cbox_telemetry.enabled is off";
+	}
+	return tracer.obstacle != NULL || is_wanted() ? tracer.obstacle
+						      : "this pool turns cbox_telemetry.tracer.enabled off";
 }
 
 cbox_trace *cbox_tracer_start(void)
@@ -131,5 +167,10 @@ void cbox_tracer_end_request(void)
 	cbox_trace_free(state->whole_run);
 	cbox_trace_free(state->requested);
 	*state = (cbox_tracer){0};
-	cbox_observer_end_request();
+}
+
+void cbox_tracer_shutdown(void)
+{
+	cbox_observer_shutdown();
+	cbox_trace_free_spare();
 }

@@ -10,8 +10,7 @@ typedef struct {
 	cbox_trace *whole_run;
 } cbox_tracer;
 
-/* Registers the observer if tracer.enabled or CBOX_TRACE asks for it, and takes that variable out of the environment.
- */
+/* Registers the observer if a setting or CBOX_TRACE asks for it, and takes that variable out of the environment. */
 void cbox_tracer_startup(bool is_persistent);
 
 /* NULL if traces can be made, or else why not. */
@@ -27,5 +26,7 @@ void cbox_tracer_begin_request(void);
 
 /* Spools the whole run's trace, and throws away one that the program never ended. */
 void cbox_tracer_end_request(void);
+
+void cbox_tracer_shutdown(void);
 
 #endif
