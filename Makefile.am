@@ -24,5 +24,6 @@ include ext/local.am
 include cbox-drain/local.am
 include cbox-drain/exports/local.am
 include cbox-drain/doctor/local.am
+include cbox-drain/inspector/local.am
 include packaging/local.am
 include tests/local.am

@@ -26,6 +26,13 @@ PKG_CHECK_MODULES([LIBUNWIND], [libunwind])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AC_SUBST([have_check])
 
+AC_ARG_WITH([microhttpd], [AS_HELP_STRING([--without-microhttpd], [leave out the web server of cbox-drain inspect])])
+AS_IF([test "$with_microhttpd" != no],
+	[PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.73], [with_microhttpd=yes],
+		[AS_IF([test "$with_microhttpd" = yes], [AC_MSG_ERROR([$MICROHTTPD_PKG_ERRORS])],
+			[AC_MSG_WARN([libmicrohttpd is missing, so cbox-drain inspect will not work])])])])
+AM_CONDITIONAL([HAVE_MICROHTTPD], [test "$with_microhttpd" = yes])
+
 CBOX_PHP
 
 AC_ARG_ENABLE([spool-dir],

@@ -13,6 +13,7 @@ void cbox_command_show(const cbox_options *options, cbox_spools *spools);
 void cbox_command_requeue(const cbox_options *options, cbox_spools *spools);
 void cbox_command_export(const cbox_options *options, cbox_spools *spools);
 void cbox_command_diff(const cbox_options *options, cbox_spools *spools);
+void cbox_command_inspect(const cbox_options *options, cbox_spools *spools);
 void cbox_command_metrics(const cbox_options *options, cbox_spools *spools);
 
 /* It opens the spools itself, since why one cannot be opened is what it reports. `spools` is NULL. */

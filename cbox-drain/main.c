@@ -40,6 +40,7 @@ static const command commands[] = {
 	 CBOX_WITH(SERVICE) | CBOX_WITH(FORMAT) | CBOX_WITH(ENDPOINT), 0, 0},
 	{"doctor", cbox_command_doctor, NULL, CBOX_WITH(JSON), 0, 0},
 	{"track", cbox_command_track, NULL, CBOX_WITH(TOKEN), 0, 1},
+	{"inspect", cbox_command_inspect, NULL, CBOX_WITH(PORT), 0, 0},
 };
 
 static const cbox_option conflicts[][2] = {
@@ -60,6 +61,7 @@ static const char help[] =
 	"       cbox-drain doctor [--json]             find out why there is no data\n"
 	"       cbox-drain track start [--token T]     capture requests that carry the printed token\n"
 	"       cbox-drain track stop                  capture no more\n"
+	"       cbox-drain inspect [--port N]          serve a web page for captures and other records\n"
 	"\n"
 	"Reads the crashes, killed processes and slow units that the cbox_telemetry PHP\n"
 	"extension recorded for the calling user. A record moves to history once its\n"
@@ -89,6 +91,7 @@ static const char help[] =
 	"  --history-records N    from now on keep N records of each kind (10000)\n"
 	"Capturing:\n"
 	"  --token T              track start: use this token, not a random one\n"
+	"  --port N               inspect: the port on 127.0.0.1 (default: 0, any free one)\n"
 	"Output:\n"
 	"  --format F             export: svg, folded, pprof or callgrind\n"
 	"                         metrics: otlp (default) or prometheus\n"

@@ -5,7 +5,8 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
 	autoconf automake gcc libc6-dev libtool lowdown make pkg-config php-cli php-dev
-	libcurl4-openssl-dev libdw-dev libjansson-dev libprotobuf-c-dev libunwind-dev protobuf-c-compiler zlib1g-dev
+	libcurl4-openssl-dev libdw-dev libjansson-dev libmicrohttpd-dev libprotobuf-c-dev libunwind-dev
+	protobuf-c-compiler zlib1g-dev
 )
 
 # shellcheck disable=SC2034

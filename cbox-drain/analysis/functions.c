@@ -29,8 +29,7 @@ static cbox_function describe(const cbox_merge *merge, const cbox_graph *graph, 
 
 	if (merge->is_traced) {
 		row.calls = graph->calls[vertex];
-		row.memory_bytes = (int64_t)(inclusive[CBOX_MERGED_TRACE(CBOX_COST_ALLOCATED_BYTES)] -
-					     inclusive[CBOX_MERGED_TRACE(CBOX_COST_FREED_BYTES)]);
+		row.memory_bytes = cbox_merged_memory(inclusive);
 		row.peak_bytes = inclusive[CBOX_MERGED_TRACE(CBOX_COST_PEAK_BYTES)];
 	}
 	return row;

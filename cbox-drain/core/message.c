@@ -10,6 +10,7 @@
 #define REPEAT_NS (3600 * CBOX_SECOND)
 
 static bool failed;
+static cbox_text *diverted;
 
 static struct {
 	bool is_on;
@@ -70,9 +71,22 @@ void cbox_fail(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(format, arguments);
+	if (diverted != NULL) {
+		cbox_text_vprintf(diverted, format, arguments);
+		cbox_text_puts(diverted, "\n");
+	} else {
+		say(format, arguments);
+		failed = true;
+	}
 	va_end(arguments);
-	failed = true;
+}
+
+cbox_text *cbox_divert_failures(cbox_text *lines)
+{
+	cbox_text *before = diverted;
+
+	diverted = lines;
+	return before;
 }
 
 void cbox_usage_error(const char *format, ...)

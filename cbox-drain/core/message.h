@@ -12,6 +12,9 @@ void cbox_note(const char *format, ...) CBOX_PRINTF(1);
 /* The command goes on with what it can still do, and then exits with status 1. */
 void cbox_fail(const char *format, ...) CBOX_PRINTF(1);
 
+/* From now on cbox_fail() only adds its line to `lines`. NULL ends that. Returns the text that had them before. */
+cbox_text *cbox_divert_failures(cbox_text *lines);
+
 /* Exits with CBOX_EXIT_USAGE. */
 _Noreturn void cbox_usage_error(const char *format, ...) CBOX_PRINTF(1);
 

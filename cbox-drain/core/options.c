@@ -35,6 +35,7 @@ static const struct option table[CBOX_OPTION_END + 1] = {
 	OPTION(UNTIL, "until", required_argument),
 	OPTION(GROUP, "group", no_argument),
 	OPTION(TOKEN, "token", required_argument),
+	OPTION(PORT, "port", required_argument),
 	OPTION(USER, "user", required_argument),
 	OPTION(ALL_USERS, "all-users", no_argument),
 	OPTION(JSON, "json", no_argument),
@@ -122,6 +123,12 @@ static void take_value(cbox_options *options, cbox_option option, const char *va
 		break;
 	case CBOX_OPTION_UNTIL:
 		options->filter.before_ns = parse_moment(option, value).end_ns;
+		break;
+	case CBOX_OPTION_PORT:
+		if (parse_number(option, value, 0) > UINT16_MAX) {
+			cbox_usage_error("--port needs a number up to %d, not '%s'", UINT16_MAX, value);
+		}
+		options->port = (uint16_t)parse_number(option, value, 0);
 		break;
 	case CBOX_OPTION_TOKEN:
 		if (!cbox_token_is_valid(cbox_str_of(value))) {

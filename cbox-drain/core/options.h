@@ -25,6 +25,7 @@ typedef enum {
 	CBOX_OPTION_UNTIL,
 	CBOX_OPTION_GROUP,
 	CBOX_OPTION_TOKEN,
+	CBOX_OPTION_PORT,
 	CBOX_OPTION_USER,
 	CBOX_OPTION_ALL_USERS,
 	CBOX_OPTION_JSON,
@@ -47,6 +48,7 @@ typedef struct {
 	int64_t max;
 	int64_t history_days;
 	int64_t history_records;
+	uint16_t port;
 	cbox_filter filter;
 	const char *values[CBOX_OPTION_END]; /* As given, or NULL. */
 

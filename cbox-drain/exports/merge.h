@@ -57,6 +57,13 @@ static inline uint64_t cbox_merged_ns(const uint64_t *row)
 	return row[CBOX_MERGED_CPU] + row[CBOX_MERGED_WAIT];
 }
 
+/* The net change of memory in a trace's row. */
+static inline int64_t cbox_merged_memory(const uint64_t *row)
+{
+	return (int64_t)(row[CBOX_MERGED_TRACE(CBOX_COST_ALLOCATED_BYTES)] -
+			 row[CBOX_MERGED_TRACE(CBOX_COST_FREED_BYTES)]);
+}
+
 /* A node's own costs. */
 static inline const uint64_t *cbox_merged_costs(const cbox_merge *merge, uint32_t node)
 {
