@@ -18,6 +18,10 @@ test_packages=(
 	php-guzzlehttp-guzzle php-parser php-twig
 )
 
+# Node.js is often installed in some other way, and then brings its own npm.
+command -v node >/dev/null || test_packages+=(nodejs)
+command -v npm >/dev/null || test_packages+=(npm)
+
 step() {
 	printf '\n==> %s\n' "$*"
 }

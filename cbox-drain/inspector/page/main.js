@@ -129,7 +129,10 @@ addEventListener('keydown', event => {
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem('theme') ?? (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
 byId('theme').onclick = () => localStorage.setItem('theme', (root.dataset.theme = root.dataset.theme === 'dark' ? 'light' : 'dark'));
-addEventListener('hashchange', route);
+addEventListener('hashchange', () => {
+	route();
+	byId('problem').hidden || refresh();
+});
 document.addEventListener('visibilitychange', () => document.hidden || refresh());
 route();
 poll();

@@ -13,7 +13,7 @@ namespace Cbox\Tests\Support;
  */
 final class RecordFile
 {
-    public const KINDS = ['crash' => 1, 'killed' => 2, 'profile' => 3, 'dropped' => 4, 'trace' => 5];
+    public const KINDS = ['crash' => 1, 'killed' => 2, 'profile' => 3, 'dropped' => 4, 'trace' => 5, 'capture' => 6];
     public const UNITS = ['none' => 0, 'other' => 1, 'http' => 2, 'queue' => 3, 'command' => 4, 'schedule' => 5];
     public const CRUMBS = ['unit.begin' => 1, 'unit.end' => 2, 'op.begin' => 3, 'op.end' => 4, 'user' => 5];
 
@@ -64,6 +64,21 @@ final class RecordFile
     public static function trace(int $flags = self::TSC, int $overheadPs = 9500): self
     {
         return (new self('trace'))->unit('command')->section(15, pack('Vx4P', $flags, $overheadPs));
+    }
+
+    /** Its nodes() are as a trace's. A string stands for the details' bytes. */
+    public static function capture(
+        string $url = 'https://shop.test/cart',
+        array|string $details = '{}',
+        string $method = 'GET',
+        int $status = 200,
+        int $errors = 0,
+    ): self {
+        $head = pack('VVP3Vx4', 1, $status, 7_000_000, 2_000_000, 4 << 20, $errors);
+        return (new self('capture'))->unit()->section(15, pack('Vx4P', self::TSC, 9500))
+            ->frames([['{main}', '/srv/shop/public/index.php', 1]])->nodes([[0, 0, 1_000_000, 1]])
+            ->section(16, $head . self::text($method, 24) . self::text($url, 1024))
+            ->section(17, is_string($details) ? $details : json_encode($details, JSON_THROW_ON_ERROR));
     }
 
     public static function dropped(string $kind, int $count): self
@@ -195,7 +210,7 @@ final class RecordFile
         $links = $costs = '';
         foreach ([[0, 0], ...$nodes] as $node) {
             $links .= pack('VV', $node[0], $node[1]);
-            $costs .= pack('P*', ...array_pad(array_slice($node, 2), $this->kind === 'trace' ? 5 : 2, 0));
+            $costs .= pack('P*', ...array_pad(array_slice($node, 2), isset($this->sections[15]) ? 5 : 2, 0));
         }
         return $this->section(11, $links)->section(12, $costs);
     }
