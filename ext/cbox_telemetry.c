@@ -27,6 +27,12 @@ static PHP_GINIT_FUNCTION(cbox_telemetry)
 	memset(cbox_telemetry_globals, 0, sizeof(*cbox_telemetry_globals));
 }
 
+/* As a thread ends, or for each that is left when PHP does: CBOX_G() may be another thread's here. */
+static PHP_GSHUTDOWN_FUNCTION(cbox_telemetry)
+{
+	cbox_process_leave(cbox_telemetry_globals);
+}
+
 static PHP_MINIT_FUNCTION(cbox_telemetry)
 {
 	if (cbox_settings_register(type, module_number) != SUCCESS) {
@@ -107,7 +113,7 @@ zend_module_entry cbox_telemetry_module_entry = {
 	CBOX_VERSION,
 	PHP_MODULE_GLOBALS(cbox_telemetry),
 	PHP_GINIT(cbox_telemetry),
-	NULL,
+	PHP_GSHUTDOWN(cbox_telemetry),
 	ZEND_MODULE_POST_ZEND_DEACTIVATE_N(cbox_telemetry),
 	STANDARD_MODULE_PROPERTIES_EX,
 };

@@ -1,14 +1,17 @@
-/* All of the extension's state, but for what the kernel and the engine keep per process: signals and hooks. */
+/* The state of one of PHP's threads. What a process has once (signals, hooks, the ticker) is static in its own file. */
 #ifndef CBOX_GLOBALS_H
 #define CBOX_GLOBALS_H
 
 #include <php.h>
 
+#include "ext/crash/incident.h"
 #include "ext/crash/witness.h"
 #include "ext/operations/operation.h"
 #include "ext/operations/transports.h"
 #include "ext/process/journal.h"
+#include "ext/process/process.h"
 #include "ext/process/sink.h"
+#include "ext/process/threads.h"
 #include "ext/sampler/sampler.h"
 #include "ext/sampler/ticker.h"
 #include "ext/settings.h"
@@ -21,6 +24,10 @@ ZEND_BEGIN_MODULE_GLOBALS(cbox_telemetry)
 cbox_tracer tracer;
 cbox_settings settings;
 cbox_open_unit unit;
+cbox_member member;
+cbox_checks checks;
+cbox_incident incident;
+stack_t signal_stack; /* If it is ours. */
 cbox_ticker ticker;
 cbox_sampler sampler;
 cbox_operations operations;
@@ -35,6 +42,7 @@ ZEND_END_MODULE_GLOBALS(cbox_telemetry)
 
 ZEND_EXTERN_MODULE_GLOBALS(cbox_telemetry)
 #define CBOX_G(field) ZEND_MODULE_GLOBALS_ACCESSOR(cbox_telemetry, field)
+#define CBOX_THIS_THREAD ZEND_MODULE_GLOBALS_BULK(cbox_telemetry)
 
 #ifdef ZTS
 ZEND_TSRMLS_CACHE_EXTERN()

@@ -1,4 +1,5 @@
 /* drain_crashes(): this user's pending crashes, as arrays. */
+#include "ext/attempt.h"
 #include "ext/bindings/arrays.h"
 #include "ext/globals.h"
 #include "spool/history.h"
@@ -85,21 +86,24 @@ typedef struct {
 	cbox_spool spool;
 	cbox_entries entries;
 	cbox_buffer buffer;
+	zval *list;
+	uint32_t max;
 } draining;
 
-static void take_crashes(draining *drain, zval *list, uint32_t max)
+static void take_crashes(void *argument)
 {
+	draining *drain = argument;
 	cbox_entry *entries = drain->entries.items;
 	uint32_t taken = 0;
 
 	/* A file that cannot be read stays for cbox-drain, which can report it. */
-	for (size_t i = 0; i < drain->entries.count && taken < max; i++) {
+	for (size_t i = 0; i < drain->entries.count && taken < drain->max; i++) {
 		const char *problem;
 		cbox_record record;
 
 		if (cbox_store_read(&drain->spool, CBOX_PENDING, &entries[i], &drain->buffer, &record, &problem) == 0 &&
 		    is_ours(&record)) {
-			push_crash(list, &record);
+			push_crash(drain->list, &record);
 			entries[taken++] = entries[i];
 		}
 	}
@@ -113,25 +117,11 @@ static void take_crashes(draining *drain, zval *list, uint32_t max)
 	}
 }
 
-/* Returns false if a fatal error cut it short. */
-static bool take_crashes_or_fail(draining *drain, zval *list, uint32_t max)
-{
-	volatile bool finished = false;
-
-	zend_try
-	{
-		take_crashes(drain, list, max);
-		finished = true;
-	}
-	zend_end_try();
-	return finished;
-}
-
 PHP_FUNCTION(cbox_telemetry_drain_crashes)
 {
 	zend_long max = 32;
 	bool finished = true;
-	draining drain = {0};
+	draining drain = {.list = return_value};
 
 	ZEND_PARSE_PARAMETERS_START(0, 1)
 	Z_PARAM_OPTIONAL
@@ -143,16 +133,20 @@ PHP_FUNCTION(cbox_telemetry_drain_crashes)
 		return;
 	}
 
+	cbox_forks_hold();
 	php_ignore_value(cbox_slots_collect(&drain.spool));
+	cbox_forks_release();
 	if (cbox_pending_lock(&drain.spool, false) == 0 &&
 	    cbox_store_list(&drain.spool, CBOX_PENDING, CBOX_KIND_CRASH, &drain.entries) == 0) {
 		drain.spool.control->drained_ns = cbox_clock_ns(CLOCK_REALTIME);
-		finished = take_crashes_or_fail(&drain, return_value, (uint32_t)MIN(max, MAX_CRASHES));
+		drain.max = (uint32_t)MIN(max, MAX_CRASHES);
+		finished = cbox_attempt(take_crashes, &drain);
 	}
 
 	/* Also after a fatal error: a worker that kept the lock would block every drain. */
 	free(drain.entries.items);
 	free(drain.buffer.bytes);
+	cbox_pending_unlock(&drain.spool); /* Closing is not enough if another thread has forked meanwhile. */
 	cbox_spool_close(&drain.spool);
 	if (!finished) {
 		zend_bailout();

@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <stdatomic.h>
 
-#include "ext/process/thread.h"
+#include "ext/process/thread_id.h"
 #include "spool/base.h"
 
 #define DEADLINE_NS (700 * CBOX_MS)

@@ -7,15 +7,17 @@
 
 #include <stdbool.h>
 
-/* Installs it for the calling thread's process. Later calls only take back signals that were reset to the default. */
+/* Installs it for the process. Later calls only take back signals that were reset to the default. */
 void cbox_crash_arm(void);
+
+/* With cbox_threads_lock() held. */
 void cbox_crash_disarm(void);
 bool cbox_crash_is_armed(void);
 
 /* False if a later handler has taken the place of ours for SIGSEGV or SIGBUS. */
 bool cbox_crash_catches_faults(void);
 
-/* For a forked child, in which the forking thread is PHP's. */
+/* For a forked child. */
 void cbox_crash_adopt_child(void);
 
 /* PHP code is running, so a signal recorded before this was survived, and its record is withdrawn. */

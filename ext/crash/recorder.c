@@ -27,7 +27,7 @@ static void free_descriptors_sigsafe(const cbox_crash *crash)
 		count++;
 	}
 
-	const cbox_claim *claim = &CBOX_G(journal).claim;
+	const cbox_claim *claim = &crash->holder->journal.claim;
 	int missing = count < DESCRIPTORS_NEEDED && errno == EMFILE ? DESCRIPTORS_NEEDED - count : 0;
 	while (count > 0) {
 		close(held[--count]);
@@ -79,7 +79,7 @@ static void write_basics_sigsafe(cbox_slot *slot, const cbox_crash *crash)
 static void write_native_stack(void *argument)
 {
 	const cbox_crash *crash = argument;
-	cbox_slot *slot = CBOX_G(journal).claim.slot;
+	cbox_slot *slot = crash->holder->journal.claim.slot;
 
 	free_descriptors_sigsafe(crash);
 	if (!cbox_native_unwind(crash->context, &slot->native)) {
@@ -90,13 +90,14 @@ static void write_native_stack(void *argument)
 void cbox_recorder_write_sigsafe(cbox_crash *crash)
 {
 	const int signal = crash->info->si_signo;
+	cbox_thread *holder = crash->holder;
 
 	/* A child that crashes before it is back in PHP code has none yet. */
-	if (CBOX_G(journal).claim.slot == NULL && crash->on_php_thread) {
+	if (cbox_journal_visit_sigsafe(&holder->journal) == NULL && crash->on_php_thread) {
 		cbox_guard_run_sigsafe(claim_slot, crash, signal);
 	}
 
-	cbox_slot *slot = CBOX_G(journal).claim.slot;
+	cbox_slot *slot = cbox_journal_visit_sigsafe(&holder->journal);
 	if (slot == NULL) {
 		/* As on a full disk. A count cannot be withdrawn, so only if nothing can save the process. */
 		if (crash->is_fatal) {
@@ -108,10 +109,10 @@ void cbox_recorder_write_sigsafe(cbox_crash *crash)
 	write_basics_sigsafe(slot, crash);
 	slot->head.crash_stage = CBOX_STAGE_BASIC;
 
-	cbox_witness_await_sigsafe();
+	cbox_witness_await_sigsafe(&holder->witness);
 	slot->head.stack = 0;
 	if (crash->on_php_thread) {
-		cbox_snapshot_take_sigsafe(&slot->stacks[0], (cbox_site){EG(current_execute_data), NULL},
+		cbox_snapshot_take_sigsafe(&slot->stacks[0], (cbox_site){*holder->member.current_frame, NULL},
 					   cbox_peek_probing_sigsafe, slot->head.seen_ns);
 		slot->head.stack = 1;
 	}
@@ -122,10 +123,8 @@ void cbox_recorder_write_sigsafe(cbox_crash *crash)
 	}
 }
 
-void cbox_recorder_retract_sigsafe(void)
+void cbox_recorder_retract_sigsafe(cbox_slot *slot)
 {
-	cbox_slot *slot = CBOX_G(journal).claim.slot;
-
 	if (slot != NULL) {
 		slot->head.crash_stage = CBOX_STAGE_NONE;
 		slot->head.stack = 0;

@@ -4,6 +4,7 @@
 #include "ext/crash/handler.h"
 #include "ext/globals.h"
 #include "ext/process/hazard.h"
+#include "ext/process/thread_id.h"
 #include "ext/stack/snapshot.h"
 
 /* A tick unanswered for this long means one long call, in which the stack stands still. */
@@ -61,7 +62,7 @@ void cbox_witness_on_answer(const cbox_tick *tick, cbox_site site, const zend_ex
 }
 
 typedef struct {
-	cbox_ticker *ticker;
+	cbox_thread *thread;
 	cbox_slot *slot;
 	int64_t now_ns;
 } visit;
@@ -82,11 +83,12 @@ static bool is_stuck(const cbox_ticker *ticker, int64_t now_ns)
 static void copy_stack(void *argument)
 {
 	const visit *at = argument;
-	cbox_witness *witness = &CBOX_G(witness);
-	const zend_execute_data *frame = *at->ticker->current_frame;
+	const cbox_ticker *ticker = &at->thread->ticker;
+	cbox_witness *witness = &at->thread->witness;
+	const zend_execute_data *frame = cbox_threads_frame_sigsafe(&at->thread->member);
 	const uint32_t spare = spare_stack(at->slot);
 
-	if (witness->copied_tick_ns == at->ticker->tick.wall_ns && witness->copied_frame == frame &&
+	if (witness->copied_tick_ns == ticker->tick.wall_ns && witness->copied_frame == frame &&
 	    cbox_hazard_sigsafe() == NULL) {
 		at->slot->stacks[1 - spare].seen_ns = at->now_ns;
 		return;
@@ -94,22 +96,22 @@ static void copy_stack(void *argument)
 
 	cbox_snapshot_take_sigsafe(&at->slot->stacks[spare], (cbox_site){frame, NULL}, cbox_peek_probing_sigsafe,
 				   at->now_ns);
-	if (is_stuck(at->ticker, at->now_ns) && *at->ticker->current_frame == frame) {
+	if (is_stuck(ticker, at->now_ns) && cbox_threads_frame_sigsafe(&at->thread->member) == frame) {
 		at->slot->head.stack = spare + 1;
-		witness->copied_tick_ns = at->ticker->tick.wall_ns;
+		witness->copied_tick_ns = ticker->tick.wall_ns;
 		witness->copied_frame = frame;
 	}
 }
 
-void cbox_witness_on_tick(cbox_ticker *ticker, int64_t now_ns)
+void cbox_witness_on_tick(cbox_thread *thread, int64_t now_ns)
 {
-	cbox_witness *witness = &CBOX_G(witness);
-	visit at = {ticker, CBOX_G(journal).claim.slot, now_ns};
+	cbox_witness *witness = &thread->witness;
+	visit at = {thread, cbox_journal_visit_sigsafe(&thread->journal), now_ns};
 	sigset_t faults;
 	sigset_t blocked;
 
 	/* A thread that answers its ticks keeps the slot up to date itself. */
-	if (at.slot == NULL || !is_stuck(ticker, now_ns)) {
+	if (at.slot == NULL || !is_stuck(&thread->ticker, now_ns)) {
 		return;
 	}
 
@@ -128,11 +130,9 @@ void cbox_witness_on_tick(cbox_ticker *ticker, int64_t now_ns)
 	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
-void cbox_witness_await_sigsafe(void)
+void cbox_witness_await_sigsafe(const cbox_witness *witness)
 {
-	const struct timespec moment = cbox_timespec(CBOX_MS);
-
-	for (int64_t waited_ns = 0; CBOX_G(witness).is_writing && waited_ns < STUCK_NS; waited_ns += CBOX_MS) {
-		nanosleep(&moment, NULL);
+	for (int64_t waited_ns = 0; witness->is_writing && waited_ns < STUCK_NS; waited_ns += CBOX_MS) {
+		cbox_pause_sigsafe(CBOX_MS);
 	}
 }

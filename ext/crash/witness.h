@@ -27,9 +27,9 @@ void cbox_witness_note(cbox_site site, int64_t now_ns);
 void cbox_witness_expire(void);
 
 /* On the ticker's thread, at each tick. It copies the stack of a PHP thread that has stopped answering. */
-void cbox_witness_on_tick(cbox_ticker *ticker, int64_t now_ns);
+void cbox_witness_on_tick(cbox_thread *thread, int64_t now_ns);
 
 /* For the crash handler: waits a moment for a copy that is under way. None starts once the slot holds a crash. */
-void cbox_witness_await_sigsafe(void);
+void cbox_witness_await_sigsafe(const cbox_witness *witness);
 
 #endif

@@ -40,7 +40,8 @@ static void on_exception(zend_object *exception)
 /* The same for a fatal error, a time-out included. */
 static void on_error(int type, zend_string *file, const uint32_t line, zend_string *message)
 {
-	if ((type & E_FATAL_ERRORS) != 0) {
+	/* An error can come while a thread's globals are being made or freed. */
+	if ((type & E_FATAL_ERRORS) != 0 && cbox_threads_current() != NULL) {
 		cbox_unit_poll(EG(current_execute_data));
 	}
 	next.error(type, file, line, message);

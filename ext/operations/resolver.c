@@ -11,14 +11,21 @@
 typedef __typeof__(getaddrinfo) resolver;
 
 static struct {
-	bool tried;
+	_Atomic bool tried;
 	cbox_import import;
-	resolver *original;
+	resolver *_Atomic original;
 } redirect;
 
 static int timed_getaddrinfo(const char *node, const char *service, const struct addrinfo *hints, struct addrinfo **out)
 {
-	cbox_lookups *lookups = &CBOX_G(streams).lookups;
+	cbox_thread *thread = cbox_threads_current();
+
+	/* A host that is linked with PHP into one file shares this import, on threads that are not PHP's. */
+	if (thread == NULL) {
+		return redirect.original(node, service, hints, out);
+	}
+
+	cbox_lookups *lookups = &thread->streams.lookups;
 	const int64_t began_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 	const int result = redirect.original(node, service, hints, out);
 
@@ -42,7 +49,7 @@ static void install(void)
 		original = dlsym(program, "getaddrinfo");
 		dlclose(program);
 	}
-	*(void **)&redirect.original = original;
+	redirect.original = (resolver *)original;
 	if (original == NULL || !cbox_import_set(&redirect.import, (void *)timed_getaddrinfo)) {
 		redirect.original = NULL;
 	}
@@ -50,9 +57,13 @@ static void install(void)
 
 cbox_lookups cbox_resolver_read(void)
 {
-	if (!redirect.tried && !CBOX_THREADED) {
-		redirect.tried = true;
-		install();
+	if (!redirect.tried) {
+		cbox_threads_lock();
+		if (!redirect.tried) {
+			install();
+			redirect.tried = true;
+		}
+		cbox_threads_unlock();
 	}
 	return CBOX_G(streams).lookups;
 }

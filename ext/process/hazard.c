@@ -111,9 +111,6 @@ void cbox_hazard_unwatch(void)
 
 const char *cbox_hazard_sigsafe(void)
 {
-	if (CBOX_THREADED) {
-		return "thread-safe PHP is not supported";
-	}
 #ifdef ZEND_VM_KIND_TAILCALL
 	if (zend_vm_kind() == ZEND_VM_KIND_TAILCALL) {
 		return "PHP's tail-call VM can crash on an interrupt";

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "ext/globals.h"
-#include "ext/process/process.h"
 #include "spool/file.h"
 
 /* It tells a reboot from a kill. Zeros if it cannot be read. */
@@ -32,32 +31,32 @@ static void read_boot_id(uint8_t out[16])
 	}
 }
 
-void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity)
+void cbox_journal_open(cbox_journal *journal, const cbox_claim *claim, uint32_t crumb_capacity, const cbox_stamp *stamp)
 {
-	cbox_journal *journal = &CBOX_G(journal);
-
-	cbox_journal_close();
 	journal->claim = *claim;
 	journal->crumb_mask = crumb_capacity - 1;
+	claim->slot->head.stamp = *stamp;
 	read_boot_id(claim->slot->head.boot_id);
 	cbox_journal_vitals_sigsafe(&claim->slot->head, cbox_clock_ns(CLOCK_MONOTONIC));
-	cbox_journal_stamp();
-	cbox_journal_unit();
+	journal->shown = claim->slot;
 }
 
-void cbox_journal_close(void)
+void cbox_journal_close(cbox_journal *journal)
 {
-	if (CBOX_G(journal).claim.slot != NULL) {
-		cbox_slot_release(&CBOX_G(journal).claim);
+	if (journal->claim.slot != NULL) {
+		journal->shown = NULL;
+		cbox_threads_await_visits();
+		cbox_slot_release(&journal->claim);
 	}
 }
 
-void cbox_journal_forget(void)
+void cbox_journal_forget(cbox_journal *journal)
 {
-	if (CBOX_G(journal).claim.slot != NULL) {
-		cbox_slot_disown(&CBOX_G(journal).claim);
+	journal->shown = NULL;
+	if (journal->claim.slot != NULL) {
+		cbox_slot_disown(&journal->claim);
 	}
-	CBOX_G(journal).crumbs_written = 0;
+	journal->crumbs_written = 0;
 }
 
 void cbox_journal_stamp(void)

@@ -1,4 +1,4 @@
-/* Keeps this process's slot up to date with what it is doing. With no slot, these do nothing. */
+/* Keeps this thread's slot up to date with what it is doing. With no slot, these do nothing. */
 #ifndef CBOX_JOURNAL_H
 #define CBOX_JOURNAL_H
 
@@ -6,16 +6,26 @@
 
 typedef struct {
 	cbox_claim claim;
-	uint32_t crumb_mask; /* Our own copy: nothing in a shared file may steer a store. */
+	cbox_slot *_Atomic shown; /* The slot, while other threads may use it. */
+	uint32_t crumb_mask;	  /* Our own copy: nothing in a shared file may steer a store. */
 	uint64_t crumbs_written;
 } cbox_journal;
 
-/* Takes over a fresh claim in place of any earlier one, and fills it in. The ticker must be stopped. */
-void cbox_journal_open(const cbox_claim *claim, uint32_t crumb_capacity);
-void cbox_journal_close(void);
+/* Takes over a fresh claim, and fills it in. */
+void cbox_journal_open(cbox_journal *journal, const cbox_claim *claim, uint32_t crumb_capacity,
+		       const cbox_stamp *stamp);
+
+/* Never during a visit, since it waits for them to end. */
+void cbox_journal_close(cbox_journal *journal);
 
 /* For a forked child, which does not have the mapping. */
-void cbox_journal_forget(void);
+void cbox_journal_forget(cbox_journal *journal);
+
+/* The slot, or NULL, for any thread. It stays mapped until that thread's visit ends. */
+static inline cbox_slot *cbox_journal_visit_sigsafe(const cbox_journal *journal)
+{
+	return journal->shown;
+}
 
 /* These copy CBOX_G(stamp) and CBOX_G(unit) after a change. */
 void cbox_journal_stamp(void);

@@ -4,48 +4,73 @@
 
 #include "ext/crash/handler.h"
 #include "ext/crash/native.h"
+#include "ext/crash/signal_stack.h"
 #include "ext/process/hazard.h"
+#include "ext/process/spare.h"
 #include "ext/process/stamp.h"
+#include "ext/process/thread_id.h"
 
-static struct {
-	bool active;
-	bool forked;
-	int64_t next_check_ns;
-	const char *trouble; /* Why the last claim failed. */
-} process;
+/* The thread that started PHP, or forked this process. If any other runs PHP, the host has threads of its own. */
+static pthread_t first_thread;
 
 static bool wants_slot(void)
 {
-	return CBOX_G(settings).enabled && CBOX_G(settings).crash && !CBOX_THREADED;
+	return CBOX_G(settings).enabled && CBOX_G(settings).crash;
 }
 
-void cbox_process_interrupt_sigsafe(void)
+void cbox_process_interrupt_sigsafe(const cbox_thread *thread)
 {
-	if (cbox_hazard_sigsafe() == NULL) {
-		zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+	if (thread->member.vm_interrupt != NULL && cbox_hazard_sigsafe() == NULL) {
+		zend_atomic_bool_store_ex(thread->member.vm_interrupt, true);
 	}
 }
 
-/* Runs inside fork(), so it only forgets. */
+bool cbox_process_absorb_fault_sigsafe(const void *address)
+{
+	cbox_threads_begin_visit_sigsafe();
+
+	const cbox_thread *self = cbox_threads_find_sigsafe(cbox_thread_id_sigsafe());
+	bool is_ours = self != NULL && cbox_totals_absorb_fault_sigsafe(&self->totals, address);
+	for (cbox_thread *each = NULL; !is_ours && (each = cbox_holders_next_sigsafe(each)) != NULL;) {
+		is_ours = cbox_mapping_absorb_fault_sigsafe(&each->journal.claim.mapping, address);
+	}
+
+	cbox_threads_end_visit_sigsafe();
+	return is_ours;
+}
+
+static void forget(cbox_thread *thread)
+{
+	memset(&thread->ticker, 0, sizeof(thread->ticker));
+	memset(&thread->incident, 0, sizeof(thread->incident));
+	cbox_journal_forget(&thread->journal);
+	cbox_unit_forget(thread);
+	thread->witness.is_writing = false;
+	thread->sink.lost = 0;
+	memset(thread->sink.uncounted, 0, sizeof(thread->sink.uncounted));
+	thread->checks.forked = true;
+	thread->checks.due_ns = 0;
+}
+
+/* Runs inside fork(), so it only forgets. Of all the threads, the child has just this one. */
 static void on_fork_in_child(void)
 {
-	if (!process.active) {
-		return;
-	}
-	cbox_ticker_forget(&CBOX_G(ticker));
-	cbox_journal_forget();
-	cbox_unit_forget();
-	CBOX_G(witness).is_writing = false;
+	cbox_thread *self = cbox_threads_current();
+
+	first_thread = pthread_self();
+	cbox_ticker_thread_forget();
 	cbox_crash_adopt_child();
-	CBOX_G(sink).lost = 0;
-	memset(CBOX_G(sink).uncounted, 0, sizeof(CBOX_G(sink).uncounted));
-	process.forked = true;
-	process.next_check_ns = 0;
-	cbox_process_interrupt_sigsafe();
+	cbox_threads_forget(forget);
+	cbox_spare_forget();
+	if (self != NULL && cbox_threads_add(self)) {
+		cbox_process_interrupt_sigsafe(self);
+	}
 }
 
 void cbox_process_startup(void)
 {
+	first_thread = pthread_self();
+	cbox_threads_startup(cbox_process_leave);
 	pthread_atfork(NULL, NULL, on_fork_in_child);
 
 	if (CBOX_G(settings).enabled) {
@@ -61,99 +86,153 @@ void cbox_process_startup(void)
 	}
 }
 
+void cbox_process_leave(cbox_thread *thread)
+{
+	/* PHP also frees the globals of a module that never started. */
+	if (!thread->member.is_listed) {
+		return;
+	}
+	cbox_threads_lock();
+	if (thread->member.is_listed) {
+		cbox_ticker_stop(&thread->ticker);
+		cbox_journal_close(&thread->journal);
+		cbox_threads_remove(thread);
+		cbox_signal_stack_remove(&thread->signal_stack);
+		cbox_totals_free(&thread->totals);
+		cbox_paths_free(&thread->sampler.paths);
+		memset(&thread->incident, 0, sizeof(thread->incident));
+		thread->checks.due_ns = 0;
+	}
+	cbox_threads_unlock();
+}
+
 void cbox_process_shutdown(void)
 {
-	cbox_ticker_stop(&CBOX_G(ticker));
+	cbox_thread *thread;
+
+	cbox_threads_lock();
+	cbox_incident_await();
+	while ((thread = cbox_threads_next_sigsafe(NULL)) != NULL) {
+		cbox_process_leave(thread);
+	}
+	cbox_journal_close(&cbox_spare.journal);
+	cbox_spare_forget();
 	cbox_crash_disarm();
-	cbox_journal_close();
-	cbox_totals_free();
 	cbox_native_unload();
-	cbox_paths_free(&CBOX_G(sampler).paths);
-	process.active = false;
+	cbox_threads_shutdown();
+	cbox_threads_unlock();
 }
 
 /* Any slot that it holds stays until there is a better one. */
-static void claim_slot(bool has_ticker)
+static void claim_slot(bool may_wait)
 {
 	const uint32_t crumb_capacity = (uint32_t)CBOX_G(settings).crumbs;
-	cbox_spool spool;
 	cbox_claim claim;
 
-	if (cbox_sink_open(&spool) < 0) {
-		process.trouble = "unavailable: directory";
-		return;
-	}
-	const int rc = cbox_slot_claim(&spool, crumb_capacity, &claim);
-	cbox_spool_close(&spool);
-	if (rc < 0) {
-		process.trouble = "unavailable: sink";
-		cbox_sink_note_problem(spool.path, strerror(-rc));
-		return;
-	}
-
-	process.trouble = NULL;
-	if (spool.control_error == 0) {
-		CBOX_G(sink).problem[0] = '\0';
-	}
-	if (has_ticker) {
-		cbox_ticker_stop(&CBOX_G(ticker));
-	}
-	cbox_journal_open(&claim, crumb_capacity);
-	if (has_ticker) {
-		cbox_ticker_resume(&CBOX_G(ticker));
+	CBOX_G(checks).trouble = cbox_sink_claim(crumb_capacity, &claim);
+	if (CBOX_G(checks).trouble == NULL) {
+		if (may_wait) {
+			cbox_journal_close(&CBOX_G(journal));
+		}
+		cbox_journal_open(&CBOX_G(journal), &claim, crumb_capacity, &CBOX_G(stamp));
+		cbox_journal_unit();
 	}
 }
 
 void cbox_process_claim_slot(void)
 {
-	cbox_stamp_identify();
-	claim_slot(false);
+	if (wants_slot()) {
+		cbox_stamp_identify();
+		claim_slot(false);
+	}
+}
+
+static void keep_slot(int64_t now_ns, bool moved)
+{
+	const cbox_claim *claim = &CBOX_G(journal).claim;
+
+	cbox_threads_lock();
+	cbox_native_load();
+	cbox_signal_stack_provide(&CBOX_G(signal_stack));
+	cbox_crash_arm();
+	cbox_threads_unlock();
+
+	if (CBOX_THREADED && !pthread_equal(first_thread, pthread_self())) {
+		cbox_spare_check();
+	}
+	if (moved || CBOX_G(checks).trouble != NULL || !cbox_mapping_is_intact(&claim->mapping)) {
+		claim_slot(true);
+	} else {
+		cbox_journal_vitals_sigsafe(&claim->slot->head, now_ns);
+	}
+	cbox_journal_settings();
+}
+
+/* The handler is the whole process's, so it stays while there is a slot for it to write to. */
+static void give_up_slot(void)
+{
+	const cbox_thread *holder = NULL;
+
+	cbox_threads_lock();
+	cbox_incident_await();
+	cbox_journal_close(&CBOX_G(journal));
+	cbox_signal_stack_remove(&CBOX_G(signal_stack));
+	while ((holder = cbox_holders_next_sigsafe(holder)) != NULL &&
+	       cbox_journal_visit_sigsafe(&holder->journal) == NULL) {
+	}
+	if (holder == NULL) {
+		cbox_crash_disarm();
+	}
+	cbox_threads_unlock();
 }
 
 static void check_now(int64_t now_ns, bool moved)
 {
 	const int saved_errno = errno;
-	const cbox_claim *claim = &CBOX_G(journal).claim;
 
-	process.next_check_ns = now_ns + CBOX_SECOND;
-	process.forked = false;
+	CBOX_G(checks).due_ns = now_ns + CBOX_SECOND;
+	CBOX_G(checks).forked = false;
 	cbox_stamp_identify();
-	cbox_totals_check(moved);
+	cbox_totals_check(&CBOX_G(totals), moved);
 
+	cbox_forks_hold();
 	if (wants_slot()) {
-		cbox_native_load();
-		cbox_crash_arm();
-		if (moved || process.trouble != NULL || !cbox_mapping_is_intact(&claim->mapping)) {
-			claim_slot(true);
-		} else {
-			cbox_journal_vitals_sigsafe(&claim->slot->head, now_ns);
-		}
-		cbox_journal_settings();
-	} else if (claim->slot != NULL) {
-		cbox_ticker_stop(&CBOX_G(ticker));
-		cbox_crash_disarm();
-		cbox_journal_close();
+		keep_slot(now_ns, moved);
+	} else if (CBOX_G(journal).claim.slot != NULL) {
+		give_up_slot();
 	}
+	cbox_forks_release();
 	errno = saved_errno;
 }
 
 void cbox_process_check(int64_t now_ns)
 {
-	if (process.active) {
+	if (cbox_process_is_active()) {
 		const bool moved = geteuid() != CBOX_G(stamp).uid;
 
 		cbox_crash_note_alive();
-		if (moved || now_ns >= process.next_check_ns) {
+		if (moved || now_ns >= CBOX_G(checks).due_ns) {
 			check_now(now_ns, moved);
 		}
 	}
+}
+
+static bool join(void)
+{
+	cbox_threads_lock();
+	cbox_process_leave(CBOX_THIS_THREAD);
+	const bool joined = cbox_threads_add(CBOX_THIS_THREAD);
+	cbox_threads_unlock();
+	return joined;
 }
 
 void cbox_process_begin_request(void)
 {
 	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 
-	process.active = true;
+	if (cbox_threads_current() == NULL && !join()) {
+		return;
+	}
 	if (cbox_sink_configure()) {
 		check_now(now_ns, true);
 	} else {
@@ -163,14 +242,14 @@ void cbox_process_begin_request(void)
 
 void cbox_process_catch_up(void)
 {
-	if (process.forked) {
+	if (CBOX_G(checks).forked && cbox_process_is_active()) {
 		check_now(cbox_clock_ns(CLOCK_MONOTONIC), true);
 	}
 }
 
 bool cbox_process_is_active(void)
 {
-	return process.active;
+	return CBOX_G(member).is_listed;
 }
 
 bool cbox_process_profiler_state(char out[CBOX_STATE_SIZE])
@@ -193,11 +272,11 @@ bool cbox_process_profiler_state(char out[CBOX_STATE_SIZE])
 
 const char *cbox_process_recorder_state(void)
 {
-	if (!CBOX_G(settings).enabled || !CBOX_G(settings).crash || !process.active) {
+	if (!CBOX_G(settings).enabled || !CBOX_G(settings).crash || !cbox_process_is_active()) {
 		return "off";
 	}
-	if (process.trouble != NULL) {
-		return process.trouble;
+	if (CBOX_G(checks).trouble != NULL) {
+		return CBOX_G(checks).trouble;
 	}
 	return cbox_crash_is_armed() ? "armed" : "unavailable: handler";
 }

@@ -53,6 +53,25 @@ int cbox_sink_open(cbox_spool *spool)
 	return 0;
 }
 
+const char *cbox_sink_claim(uint32_t crumb_capacity, cbox_claim *out)
+{
+	cbox_spool spool;
+
+	if (cbox_sink_open(&spool) < 0) {
+		return "unavailable: directory";
+	}
+	const int rc = cbox_slot_claim(&spool, crumb_capacity, out);
+	cbox_spool_close(&spool);
+	if (rc < 0) {
+		cbox_sink_note_problem(spool.path, strerror(-rc));
+		return "unavailable: sink";
+	}
+	if (spool.control_error == 0) {
+		CBOX_G(sink).problem[0] = '\0';
+	}
+	return NULL;
+}
+
 int cbox_sink_add(const cbox_record *record, int (*add)(cbox_spool *, const cbox_record *))
 {
 	cbox_spool spool;

@@ -1,12 +1,12 @@
-/* This process's way into the spool. It is opened for each use, so the program never sees a descriptor of ours. */
+/* This thread's way into the spool. It is opened for each use, so the program never sees a descriptor of ours. */
 #ifndef CBOX_SINK_H
 #define CBOX_SINK_H
 
 #include "spool/record.h"
-#include "spool/spool.h"
+#include "spool/slot.h"
 
 typedef struct {
-	uint64_t lost;			   /* Records that this process could not spool, */
+	uint64_t lost;			   /* Records that this thread could not spool, */
 	uint64_t uncounted[CBOX_KIND_END]; /* and those of them that the spool has yet to hear of. */
 	char setting[PATH_MAX];		   /* crash.dir as last seen, */
 	char base[2 * PATH_MAX];	   /* and made absolute then: the program may change directory. */
@@ -19,6 +19,9 @@ bool cbox_sink_configure(void);
 
 /* Returns 0 and a spool that the caller closes, or -errno with the problem noted. */
 CBOX_MUST_CHECK int cbox_sink_open(cbox_spool *spool);
+
+/* Locks a free slot. Returns NULL, or what the crash recorder's status should say. */
+const char *cbox_sink_claim(uint32_t crumb_capacity, cbox_claim *out);
 
 void cbox_sink_note_problem(const char *path, const char *why);
 

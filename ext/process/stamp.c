@@ -11,7 +11,18 @@ cbox_str cbox_request_variable(const char *name)
 {
 	const char *value = sapi_module.getenv != NULL ? sapi_module.getenv(name, strlen(name)) : NULL;
 
-	return cbox_str_of(value != NULL ? value : getenv(name));
+	if (value != NULL) {
+		return cbox_str_of(value);
+	}
+
+	/* A copy, since another thread's putenv() may free the original. */
+	tsrm_env_lock();
+	cbox_str found = cbox_str_of(getenv(name));
+	if (found.size > 0) {
+		found.bytes = memcpy(zend_arena_alloc(&CG(arena), found.size + 1), found.bytes, found.size + 1);
+	}
+	tsrm_env_unlock();
+	return found;
 }
 
 static void take_attribute(cbox_stamp *stamp, cbox_str key, cbox_str encoded)

@@ -1,16 +1,9 @@
 #include "ticker.h"
 
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
-#include "ext/crash/witness.h"
-#include "ext/process/hazard.h"
-#include "ext/process/thread.h"
+#include "ext/globals.h"
 
 #define RAMP_INTERVAL_NS (10 * CBOX_MS)
 #define STEADY_TICKS 8
-#define STACK_BYTES ((size_t)512 * 1024)
 
 enum { IDLE, PENDING, BACKED_OFF };
 
@@ -103,13 +96,14 @@ static void pair_timers(cbox_ticker *ticker, int64_t now_ns)
 
 /* Returns the time. The clocks are read in the opposite order to the sampler's, so that skew never looks like a wait.
  */
-static int64_t note_tick(cbox_ticker *ticker)
+static int64_t note_tick(cbox_thread *thread)
 {
+	cbox_ticker *ticker = &thread->ticker;
 	cbox_tick *tick = &ticker->tick;
 
 	tick->cpu_ns = cbox_clock_ns(ticker->php_clock);
 	tick->wall_ns = cbox_clock_ns(CLOCK_MONOTONIC);
-	tick->frame = *ticker->current_frame;
+	tick->frame = cbox_threads_frame_sigsafe(&thread->member);
 	tick->function = NULL;
 	if (tick->frame != NULL && ((uintptr_t)tick->frame & ~(ZEND_MM_CHUNK_SIZE - 1)) == ticker->lasting_chunk) {
 		tick->function = __atomic_load_n(&tick->frame->func, __ATOMIC_RELAXED);
@@ -119,11 +113,15 @@ static int64_t note_tick(cbox_ticker *ticker)
 	return tick->wall_ns;
 }
 
-static void on_timer(cbox_ticker *ticker, bool is_second)
+void cbox_ticker_on_timer(cbox_thread *thread, bool is_second)
 {
+	cbox_ticker *ticker = &thread->ticker;
 	int state = PENDING;
 	int64_t now_ns;
 
+	if (!ticker->running) {
+		return;
+	}
 	/* PHP's thread has set the first timer anew. It leaves the second to us. */
 	if (ticker->is_paired && ticker->paired_generation != ticker->generation) {
 		arm_from_ticker(ticker);
@@ -136,154 +134,33 @@ static void on_timer(cbox_ticker *ticker, bool is_second)
 	if (atomic_compare_exchange_strong(&ticker->state, &state, BACKED_OFF) || state == BACKED_OFF) {
 		now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 	} else {
-		now_ns = note_tick(ticker);
+		now_ns = note_tick(thread);
 	}
 	/* Raised again each time, since a time-out takes the interrupt without passing it on. */
-	if (cbox_hazard_sigsafe() == NULL) {
-		zend_atomic_bool_store_ex(ticker->vm_interrupt, true);
-	}
+	cbox_process_interrupt_sigsafe(thread);
 
 	if (wanted_interval(ticker, ticker->origin_ns, now_ns) != ticker->armed_interval_ns) {
 		arm_from_ticker(ticker);
 	} else if (!ticker->is_paired && ++ticker->steady_ticks >= STEADY_TICKS) {
 		pair_timers(ticker, now_ns);
 	}
-	cbox_witness_on_tick(ticker, now_ns);
+	cbox_witness_on_tick(thread, now_ns);
 }
 
-static void serve(cbox_ticker *ticker)
+static int attach(cbox_ticker *ticker)
 {
-	sigset_t signals;
-	siginfo_t info;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, CBOX_TICK_SIGNAL);
-	while (!ticker->quit) {
-		if (sigwaitinfo(&signals, &info) < 0) {
-			continue;
-		}
-
-		const timer_t *timer = info.si_code == SI_TIMER ? info.si_value.sival_ptr : NULL;
-		if (timer != &ticker->timers[0] && timer != &ticker->timers[1]) {
-			/* Sent to the process: the program uses this signal too. */
-			pthread_kill(ticker->php_thread, CBOX_TICK_SIGNAL);
-		} else if (!ticker->quit) {
-			on_timer(ticker, timer == &ticker->timers[1]);
-		}
-	}
-}
-
-/* On PHP's own CPU the ticker would wait until PHP blocks, and never see it work. A shorter slice goes first
- * (Linux 6.12). */
-static void ask_for_short_slices(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attributes = {0};
-
-	/* A filter such as systemd's ~@resources would kill the process for asking. */
-	if (prctl(PR_GET_SECCOMP) == 0 && syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
-	    attributes.policy == SCHED_OTHER) {
-		attributes.runtime = 100 * CBOX_US;
-		syscall(SYS_sched_setattr, 0, &attributes, 0);
-	}
-}
-
-static int create_timers(cbox_ticker *ticker)
-{
-	struct sigevent event = cbox_thread_event_sigsafe(ticker->thread_id, CBOX_TICK_SIGNAL);
-
-	for (size_t i = 0; i < CBOX_COUNT(ticker->timers); i++) {
-		event.sigev_value.sival_ptr = &ticker->timers[i];
-		if (timer_create(CLOCK_MONOTONIC, &event, &ticker->timers[i]) < 0) {
-			const int error = errno;
-
-			while (i > 0) {
-				timer_delete(ticker->timers[--i]);
-			}
-			return error;
-		}
-	}
-	ticker->is_paired = false;
-	return 0;
-}
-
-static void *run(void *argument)
-{
-	cbox_ticker *ticker = argument;
-
-	ticker->thread_id = cbox_thread_id_sigsafe();
-	pthread_setname_np(pthread_self(), "cbox-ticker");
-
-	const int error = create_timers(ticker);
-	ticker->error = error;
-	ask_for_short_slices();
-	sem_post(&ticker->started);
-	if (error == 0) {
-		serve(ticker);
-	}
-	return NULL;
-}
-
-static void join_thread(cbox_ticker *ticker)
-{
-	pthread_join(ticker->thread, NULL);
-
-	/* The join returns a moment before the thread leaves the process, and unshare(2) minds that moment. */
-	const int64_t deadline_ns = cbox_clock_ns(CLOCK_MONOTONIC) + CBOX_HEARTBEAT_NS;
-	while (syscall(SYS_tgkill, getpid(), ticker->thread_id, 0) == 0 &&
-	       cbox_clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
-		sched_yield();
-	}
-}
-
-/* The thread inherits a mask that blocks everything, so none of the program's handlers ever runs on it. */
-static int create_thread(cbox_ticker *ticker)
-{
-	pthread_attr_t attributes;
-	sigset_t all;
-	sigset_t old;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	const int error = pthread_create(&ticker->thread, &attributes, run, ticker);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	pthread_attr_destroy(&attributes);
-	return error;
-}
-
-static int start_thread(cbox_ticker *ticker)
-{
-	ticker->php_thread = pthread_self();
-	ticker->vm_interrupt = &EG(vm_interrupt);
-	ticker->current_frame = &EG(current_execute_data);
 	/* The heap's first chunk is never unmapped, and it holds the start of the VM stack. */
 	ticker->lasting_chunk = is_zend_mm() ? (uintptr_t)zend_mm_get_heap() & ~(ZEND_MM_CHUNK_SIZE - 1) : 0;
-	ticker->quit = false;
-	sem_init(&ticker->started, 0, 0);
+	ticker->is_paired = false;
 
-	int error = pthread_getcpuclockid(ticker->php_thread, &ticker->php_clock);
-	if (error != 0 || (error = create_thread(ticker)) != 0) {
-		return error;
-	}
-	while (sem_wait(&ticker->started) < 0) {
-	}
-	if (ticker->error != 0) {
-		join_thread(ticker);
-	}
-	return ticker->error;
+	const int error = pthread_getcpuclockid(pthread_self(), &ticker->php_clock);
+	return error != 0 ? error : cbox_ticker_thread_attach(ticker->timers);
 }
 
 static void start(cbox_ticker *ticker, int64_t now_ns)
 {
 	if (!ticker->running && now_ns >= ticker->retry_ns) {
-		ticker->error = start_thread(ticker);
+		ticker->error = attach(ticker);
 		ticker->running = ticker->error == 0;
 		ticker->retry_ns = ticker->running ? 0 : now_ns + CBOX_SECOND;
 	}
@@ -324,12 +201,8 @@ void cbox_ticker_stop(cbox_ticker *ticker)
 {
 	if (ticker->running) {
 		ticker->running = false;
-		ticker->quit = true;
-		/* A timer wakes it: unlike a signal that is sent, a timer's cannot be refused for a full queue. */
-		set_timer(ticker->timers[0], 1, 0);
-		join_thread(ticker);
-		timer_delete(ticker->timers[0]);
-		timer_delete(ticker->timers[1]);
+		cbox_threads_await_visits();
+		cbox_ticker_thread_detach(ticker->timers);
 	}
 }
 
@@ -341,9 +214,4 @@ void cbox_ticker_resume(cbox_ticker *ticker)
 		start(ticker, now_ns);
 		arm_from_php(ticker, now_ns);
 	}
-}
-
-void cbox_ticker_forget(cbox_ticker *ticker)
-{
-	memset(ticker, 0, sizeof(*ticker));
 }

@@ -1,21 +1,17 @@
 /*
- * The ticker: a thread that wakes on a timer, notes where PHP's thread is, and
- * raises the VM interrupt. PHP's thread gets no signal, so no call of its is cut short.
+ * The ticks of one of PHP's threads. At each, the ticker thread notes where that thread is
+ * and raises its VM interrupt. PHP's thread gets no signal, so no call of its is cut short.
  */
 #ifndef CBOX_TICKER_H
 #define CBOX_TICKER_H
 
 #include <php.h>
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 
+#include "ext/process/threads.h"
+#include "ext/sampler/ticker_thread.h"
 #include "spool/base.h"
-
-/* Not SIGPROF or SIGRTMIN, which PHP's time limit owns. */
-#define CBOX_TICK_SIGNAL (SIGRTMAX - 3)
 
 /* How often the ticker looks in on a unit that is blocked or not sampled. */
 #define CBOX_HEARTBEAT_NS (100 * CBOX_MS)
@@ -41,25 +37,17 @@ typedef struct {
 	_Atomic int state;
 	cbox_tick tick;
 
-	bool running;
-	_Atomic bool quit;
+	_Atomic bool running;
 	int error; /* Why the last start failed. */
 	int64_t retry_ns;
-	pthread_t thread;
-	pid_t thread_id;
-	timer_t timers[2];
-	sem_t started;
+	timer_t timers[CBOX_TIMERS];
+	clockid_t php_clock;
+	uintptr_t lasting_chunk;
 
 	/* The ticker's own. */
 	bool is_paired; /* The timers take turns. */
 	uint32_t paired_generation;
 	uint32_t steady_ticks;
-
-	pthread_t php_thread;
-	clockid_t php_clock;
-	zend_atomic_bool *vm_interrupt;
-	zend_execute_data *const volatile *current_frame;
-	uintptr_t lasting_chunk;
 } cbox_ticker;
 
 /*
@@ -75,11 +63,11 @@ void cbox_ticker_idle(cbox_ticker *ticker);
 const cbox_tick *cbox_ticker_pending(const cbox_ticker *ticker);
 void cbox_ticker_acknowledge(cbox_ticker *ticker);
 
-/* Ends the thread, and returns once the kernel has let go of it. The schedule stays for cbox_ticker_resume(). */
+/* Gives up the timers, and the thread if no one else needs it. The schedule stays for cbox_ticker_resume(). */
 void cbox_ticker_stop(cbox_ticker *ticker);
 void cbox_ticker_resume(cbox_ticker *ticker);
 
-/* For a forked child, which has neither the thread nor the timer. */
-void cbox_ticker_forget(cbox_ticker *ticker);
+/* On the ticker thread, during a visit: one of `thread`'s two timers has expired. */
+void cbox_ticker_on_timer(cbox_thread *thread, bool is_second);
 
 #endif

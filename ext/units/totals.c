@@ -68,28 +68,28 @@ void cbox_totals_add(int64_t now_ns)
 	}
 }
 
-void cbox_totals_check(bool drop_all)
+void cbox_totals_check(cbox_totals *totals, bool drop_all)
 {
-	cbox_mapping *mappings = CBOX_G(totals).mappings;
+	cbox_mapping *mappings = totals->mappings;
 
 	for (size_t i = 0; mappings != NULL && i < CBOX_MAPPED_SERVICES; i++) {
 		if (drop_all || !cbox_mapping_is_intact(&mappings[i])) {
 			cbox_mapping_close(&mappings[i]);
 		}
 	}
-	CBOX_G(totals).retry_ns = 0;
+	totals->retry_ns = 0;
 }
 
-void cbox_totals_free(void)
+void cbox_totals_free(cbox_totals *totals)
 {
-	cbox_totals_check(true);
-	free(CBOX_G(totals).mappings);
-	CBOX_G(totals).mappings = NULL;
+	cbox_totals_check(totals, true);
+	free(totals->mappings);
+	totals->mappings = NULL;
 }
 
-bool cbox_totals_absorb_fault_sigsafe(const void *address)
+bool cbox_totals_absorb_fault_sigsafe(const cbox_totals *totals, const void *address)
 {
-	cbox_mapping *mappings = CBOX_G(totals).mappings;
+	cbox_mapping *mappings = totals->mappings;
 
 	for (size_t i = 0; mappings != NULL && i < CBOX_MAPPED_SERVICES; i++) {
 		if (cbox_mapping_absorb_fault_sigsafe(&mappings[i], address)) {

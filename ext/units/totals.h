@@ -17,9 +17,9 @@ typedef struct {
 void cbox_totals_add(int64_t now_ns);
 
 /* Lets go of files that are no longer in the spool, or of all. */
-void cbox_totals_check(bool drop_all);
-void cbox_totals_free(void);
+void cbox_totals_check(cbox_totals *totals, bool drop_all);
+void cbox_totals_free(cbox_totals *totals);
 
-bool cbox_totals_absorb_fault_sigsafe(const void *address);
+bool cbox_totals_absorb_fault_sigsafe(const cbox_totals *totals, const void *address);
 
 #endif

@@ -252,9 +252,9 @@ void cbox_unit_end_request(void)
 	cbox_transports_let_go();
 }
 
-void cbox_unit_forget(void)
+void cbox_unit_forget(cbox_thread *thread)
 {
-	CBOX_G(unit).handle = 0;
-	CBOX_G(slow).is_held = false;
-	cbox_sampler_clear(&CBOX_G(sampler), 0);
+	thread->unit.handle = 0;
+	thread->slow.is_held = false;
+	cbox_sampler_clear(&thread->sampler, 0);
 }

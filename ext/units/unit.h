@@ -1,9 +1,10 @@
-/* The unit of work: a request, a job, a command. At most one is open. */
+/* The unit of work: a request, a job, a command. At most one is open in each thread. */
 #ifndef CBOX_UNIT_H
 #define CBOX_UNIT_H
 
 #include <php.h>
 
+#include "ext/process/threads.h"
 #include "spool/format.h"
 
 /* What a caller can say about a unit. Zeros leave things as they are. */
@@ -53,6 +54,6 @@ void cbox_unit_keep_settings(void);
 void cbox_unit_end_request(void);
 
 /* For a forked child: the open unit is the parent's. */
-void cbox_unit_forget(void);
+void cbox_unit_forget(cbox_thread *thread);
 
 #endif

@@ -1,14 +1,23 @@
-/* Naming one thread to the kernel, which C libraries spell in different ways. */
-#ifndef CBOX_THREAD_H
-#define CBOX_THREAD_H
+/* Pausing one thread, and naming it to the kernel, which C libraries spell in different ways. */
+#ifndef CBOX_THREAD_ID_H
+#define CBOX_THREAD_ID_H
 
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "spool/base.h"
+
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
+
+static inline void cbox_pause_sigsafe(int64_t ns)
+{
+	const struct timespec moment = cbox_timespec(ns);
+
+	nanosleep(&moment, NULL);
+}
 
 static inline pid_t cbox_thread_id_sigsafe(void)
 {
