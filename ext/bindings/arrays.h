@@ -6,6 +6,12 @@
 
 #include "spool/base.h"
 
+/* Clang folds a bare address into an array's initializer as a constant, and then leaves the string itself zeroed. */
+static inline zend_string *cbox_key_at_run_time(zend_string *key)
+{
+	return key;
+}
+
 /* A literal as an interned string that lives in our own data. The engine fills in its hash on first use. */
 #define CBOX_KEY(literal) \
 	__extension__({ \
@@ -21,7 +27,7 @@
 			  0, \
 			  sizeof(literal) - 1, \
 			  literal}}; \
-		&key.string; \
+		cbox_key_at_run_time(&key.string); \
 	})
 
 /* Each key must be new to the array. */
