@@ -39,9 +39,7 @@ static cbox_thread *find_holder_sigsafe(pid_t thread_id)
 	if (holder != NULL) {
 		return holder;
 	}
-	holder =
-		cbox_journal_visit_sigsafe(&cbox_spare.journal) != NULL ? &cbox_spare : cbox_threads_next_sigsafe(NULL);
-	return holder != NULL && cbox_journal_visit_sigsafe(&holder->journal) != NULL ? holder : NULL;
+	return cbox_journal_visit_sigsafe(&cbox_spare.journal) != NULL ? &cbox_spare : cbox_threads_next_sigsafe(NULL);
 }
 
 /*

@@ -6,8 +6,8 @@
 #include "ext/crash/guard.h"
 #include "ext/crash/native.h"
 #include "ext/globals.h"
-#include "ext/process/process.h"
 #include "ext/stack/snapshot.h"
+#include "spool/pending.h"
 
 /* A fault this near the stack pointer is the stack running out. One frame can be large. */
 #define OVERFLOW_REACH ((uint64_t)64 * 1024)
@@ -45,10 +45,16 @@ static void claim_slot(void *crash)
 	cbox_process_claim_slot();
 }
 
-static void count_loss(void *crash)
+static void count_loss(void *argument)
 {
+	const cbox_crash *crash = argument;
+	cbox_spool spool;
+
 	free_descriptors_sigsafe(crash);
-	cbox_sink_count_loss(CBOX_KIND_CRASH);
+	if (crash->holder->settings.crash && cbox_spool_create(&spool, crash->holder->sink.base) == 0) {
+		cbox_pending_count_drop(&spool, CBOX_KIND_CRASH, 1);
+		cbox_spool_close(&spool);
+	}
 }
 
 static void write_basics_sigsafe(cbox_slot *slot, const cbox_crash *crash)

@@ -94,6 +94,12 @@ static void pair_timers(cbox_ticker *ticker, int64_t now_ns)
 	}
 }
 
+/* PHP runs on meanwhile, so this may be part of no frame any more. PHP's thread checks the value before use. */
+static const void *glance_at(const void *field)
+{
+	return __atomic_load_n((const void *const *)field, __ATOMIC_RELAXED);
+}
+
 /* Returns the time. The clocks are read in the opposite order to the sampler's, so that skew never looks like a wait.
  */
 static int64_t note_tick(cbox_thread *thread)
@@ -106,8 +112,8 @@ static int64_t note_tick(cbox_thread *thread)
 	tick->frame = cbox_threads_frame_sigsafe(&thread->member);
 	tick->function = NULL;
 	if (tick->frame != NULL && ((uintptr_t)tick->frame & ~(ZEND_MM_CHUNK_SIZE - 1)) == ticker->lasting_chunk) {
-		tick->function = __atomic_load_n(&tick->frame->func, __ATOMIC_RELAXED);
-		tick->caller = __atomic_load_n(&tick->frame->prev_execute_data, __ATOMIC_RELAXED);
+		tick->function = glance_at(&tick->frame->func);
+		tick->caller = glance_at(&tick->frame->prev_execute_data);
 	}
 	ticker->state = PENDING;
 	return tick->wall_ns;

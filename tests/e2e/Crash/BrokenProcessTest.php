@@ -64,6 +64,16 @@ final class BrokenProcessTest extends CrashTestCase
         self::assertStringStartsWith('#0 write_to_null at ', $crash->attributes['crash.native_stack']);
     }
 
+    public function testFaultOnAnotherThreadIsCountedIfThereIsNoRoomForASlot(): void
+    {
+        $inside = $this->mountNamespace("mount -t tmpfs -o size=64k tmpfs $this->spool");
+
+        self::assertSame(SIGSEGV, $this->withFaults('fault_on_other_thread();', wrapper: $inside)->signal);
+
+        $dropped = self::only('spool.dropped', $this->events(wrapper: $inside))->attributes;
+        self::assertSame(['crash', 1], [$dropped['spool.kind'], $dropped['spool.count']]);
+    }
+
     public function testHandlerHasARoomyStackAndBlocksTheSamplersSignal(): void
     {
         [$setup, $signal] = $this->withFaults(

@@ -26,7 +26,7 @@ abstract class ThreadsCase extends TestCase
         $ini += ['cbox_telemetry.profiler.slow_ms' => -1];
         $command = $this->phpCommand($ini, [Build::fixture('faults'), ...$extensions], $telemetry, $host);
         // A report goes to stderr and changes the exit status, so it fails the test.
-        $env += ['TSAN_OPTIONS' => 'ignore_noninstrumented_modules=1 die_after_fork=0 atexit_sleep_ms=0'];
+        $env += ['TSAN_OPTIONS' => 'ignore_noninstrumented_modules=1 atexit_sleep_ms=0 suppressions=' . __DIR__ . '/tsan.supp'];
         $script = $this->script('require ' . var_export(__DIR__ . '/threads.inc', true) . "; $code");
         return $this->start([...$command, $script], $env, ...$options);
     }
