@@ -23,6 +23,7 @@ $benchmarks = [
     'start' => Benchmarks\Start::run(...),
     'memory' => Benchmarks\Memory::run(...),
     'looking' => Benchmarks\Looking::run(...),
+    'inspector' => Benchmarks\Inspector::run(...),
     'laravel' => Benchmarks\Laravel::run(...),
     'drain' => Benchmarks\Drain::run(...),
 ];

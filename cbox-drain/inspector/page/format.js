@@ -1,7 +1,7 @@
 // Quantities and anyone's text, as people read them.
 import {h} from './dom.js';
 
-const KINDS = {capture: 'Request', crash: 'Crash', killed: 'Killed', profile: 'Slow', trace: 'Trace', dropped: 'Dropped'};
+const KINDS = {capture: 'Request', crash: 'Crash', killed: 'Killed', profile: 'Slow', trace: 'Trace', dropped: 'Lost'};
 const HIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const MARKS = /(\[(?:masked|recursion|cut(?:: [^\]]{1,40})?)\])/;
 const counts = new Intl.NumberFormat('en');
@@ -16,8 +16,9 @@ export const fullTime = ns => new Date(ns / 1e6).toLocaleString(undefined, {date
 
 export function shortTime(ns) {
 	const date = new Date(ns / 1e6);
+	const isToday = date.toDateString() === new Date().toDateString();
 
-	return `${date.toDateString() === new Date().toDateString() ? '' : `${day.format(date)} `}${clock.format(date)}`;
+	return h('time', isToday ? clock.format(date) : [day.format(date), h('span.clock', ` ${clock.format(date)}`)]);
 }
 
 export function duration(ns) {

@@ -71,7 +71,7 @@ function show(value) {
 	if (value === undefined || typeof value === 'string') {
 		return richText(value ?? '');
 	}
-	return h(isNested(value) ? 'span.preview' : 'span.literal', richText(textOf(value)));
+	return h(at(value, CLASS) ? 'span.preview.object' : isNested(value) ? 'span.preview' : 'span.literal', richText(textOf(value)));
 }
 
 const isNumeric = value => value instanceof Numeral || (typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value));
