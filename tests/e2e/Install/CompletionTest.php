@@ -29,6 +29,8 @@ final class CompletionTest extends TestCase
             ['di', ['diff']],
             ['show --kind t', ['trace']],
             ['list do', []],
+            ['track st', ['start', 'stop']],
+            ['list --kind ca', ['capture']],
             ['--hist', ['--history-days', '--history-records']],
             ['list --kind k', ['killed']],
             ['export --format = p', ['pprof']],

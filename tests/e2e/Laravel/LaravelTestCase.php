@@ -57,6 +57,49 @@ abstract class LaravelTestCase extends TestCase
         return $root;
     }
 
+    /** Serves each folder of the scratch directory under its name as the host, or "shop" on a port of 127.0.0.1. */
+    protected function serve(array $ini = [], ?int $port = null): void
+    {
+        if (is_executable(Build::fpm())) {
+            // FPM has no pcntl.
+            $this->fpm(ini: $ini, extensions: array_diff(self::extensions(), ['pcntl']));
+            [$socket] = glob("$this->scratch/fpm-*/www.sock");
+        } else {
+            $socket = "$this->scratch/php.sock";
+            $cgi = $this->phpCommand($ini, self::extensions(), binary: Build::cgi());
+            $this->start([...$cgi, '-b', $socket], ['PHP_FCGI_CHILDREN' => '1'])
+                ->waitUntil(static fn () => file_exists($socket), 'php-cgi listening');
+        }
+
+        $paths = array_map(
+            fn ($kind) => "{$kind}_temp_path $this->scratch/nginx-$kind;",
+            ['client_body', 'fastcgi', 'proxy', 'scgi', 'uwsgi'],
+        );
+        $site = $port === null ? ["unix:$this->scratch/nginx.sock", '$host'] : ["127.0.0.1:$port", 'shop'];
+        $config = $this->file('nginx.conf', sprintf(<<<'NGINX'
+            daemon off; master_process off; pid %1$s/nginx.pid; events {}
+            http {
+                access_log off; %2$s
+                server {
+                    listen %4$s;
+                    location / {
+                        fastcgi_pass unix:%3$s;
+                        fastcgi_param SCRIPT_FILENAME %1$s/%5$s/public/index.php;
+                        fastcgi_param SCRIPT_NAME /index.php;
+                        fastcgi_param REQUEST_METHOD $request_method;
+                        fastcgi_param REQUEST_URI $request_uri;
+                        fastcgi_param QUERY_STRING $query_string;
+                        fastcgi_param CONTENT_TYPE $content_type;
+                        fastcgi_param CONTENT_LENGTH $content_length;
+                        fastcgi_param REDIRECT_STATUS 200;
+                    }
+                }
+            }
+            NGINX, $this->scratch, implode(' ', $paths), $socket, ...$site));
+        $this->start(['nginx', '-e', 'stderr', '-c', $config], ['PATH' => getenv('PATH') . ':/usr/sbin'])
+            ->waitUntil(fn () => file_exists("$this->scratch/nginx.pid"), 'nginx listening');
+    }
+
     protected function receiver(): Receiver
     {
         return new Receiver($this->scratch, $this->start(...));

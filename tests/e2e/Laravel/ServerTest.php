@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Laravel;
 
-use Cbox\Tests\Support\Build;
 use Cbox\Tests\Support\Event;
 use Cbox\Tests\Support\Wait;
 
@@ -121,46 +120,6 @@ final class ServerTest extends LaravelTestCase
     {
         $socket = stream_socket_server('tcp://127.0.0.1:0', flags: STREAM_SERVER_BIND);
         return 'http://' . stream_socket_get_name($socket, false);
-    }
-
-    /** Serves each folder of the scratch directory under its name as the host. */
-    private function serve(array $ini = []): void
-    {
-        if (is_executable(Build::fpm())) {
-            // FPM has no pcntl.
-            $this->fpm(ini: $ini, extensions: array_diff(self::extensions(), ['pcntl']));
-            [$socket] = glob("$this->scratch/fpm-*/www.sock");
-        } else {
-            $socket = "$this->scratch/php.sock";
-            $cgi = $this->phpCommand($ini, self::extensions(), binary: Build::cgi());
-            $this->start([...$cgi, '-b', $socket], ['PHP_FCGI_CHILDREN' => '1'])
-                ->waitUntil(static fn () => file_exists($socket), 'php-cgi listening');
-        }
-
-        $paths = array_map(
-            fn ($kind) => "{$kind}_temp_path $this->scratch/nginx-$kind;",
-            ['client_body', 'fastcgi', 'proxy', 'scgi', 'uwsgi'],
-        );
-        $config = $this->file('nginx.conf', sprintf(<<<'NGINX'
-            daemon off; master_process off; pid %1$s/nginx.pid; events {}
-            http {
-                access_log off; %2$s
-                server {
-                    listen unix:%1$s/nginx.sock;
-                    location / {
-                        fastcgi_pass unix:%3$s;
-                        fastcgi_param SCRIPT_FILENAME %1$s/$host/public/index.php;
-                        fastcgi_param SCRIPT_NAME /index.php;
-                        fastcgi_param REQUEST_METHOD $request_method;
-                        fastcgi_param REQUEST_URI $request_uri;
-                        fastcgi_param QUERY_STRING $query_string;
-                        fastcgi_param REDIRECT_STATUS 200;
-                    }
-                }
-            }
-            NGINX, $this->scratch, implode(' ', $paths), $socket));
-        $this->start(['nginx', '-e', 'stderr', '-c', $config], ['PATH' => getenv('PATH') . ':/usr/sbin'])
-            ->waitUntil(fn () => file_exists("$this->scratch/nginx.pid"), 'nginx listening');
     }
 
     /** Returns the status. */

@@ -70,7 +70,7 @@ abstract class Server
         Assert::markTestSkipped("$name is not installed");
     }
 
-    protected static function freePort(): int
+    public static function freePort(): int
     {
         return (int) explode(':', stream_socket_get_name(stream_socket_server('tcp://127.0.0.1:0'), false))[1];
     }
