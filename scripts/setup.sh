@@ -22,6 +22,9 @@ test_packages=(
 command -v node >/dev/null || test_packages+=(nodejs)
 command -v npm >/dev/null || test_packages+=(npm)
 
+# shellcheck disable=SC2034
+sanitizer_flags='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+
 step() {
 	printf '\n==> %s\n' "$*"
 }
@@ -72,3 +75,31 @@ build_project() {
 	(cd "$build" && "$top/configure" --quiet --with-php-config="$php_config")
 	make --silent --no-print-directory -C "$build" -j "$(nproc)" "$@"
 }
+
+# Unpacks the source of Debian's default PHP into $1, with an apt state of its own: the system's stays as it is.
+fetch_php_source() (
+	local package apt
+
+	[[ ! -d $1 ]] || return 0
+	step "Fetching PHP's source"
+	package=$(dpkg-query -W -f '${Depends}' php-cli | grep -oE 'php[0-9]+\.[0-9]+')
+
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	cd "$scratch"
+	mkdir -p lists/partial cache parts
+	# shellcheck disable=SC2016 # apt expands these.
+	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Component: main' |
+		sort -u >sources.list
+	[[ -s sources.list ]] || fail "apt knows no Debian archive: run apt-get update, or give --source DIR"
+
+	apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o "Dir::Etc::SourceParts=$scratch/parts"
+		-o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache" -o "APT::Sandbox::User=$(id -un)")
+	"${apt[@]}" update
+	"${apt[@]}" source --download-only "$package"
+	# Without Debian's patches, which need a new configure script and serve only its packaging.
+	mkdir unpacked
+	tar -xf "$package"_*.orig.tar.xz -C unpacked --strip-components 1 --no-same-owner
+	mkdir -p "${1%/*}"
+	mv unpacked "$1"
+)

@@ -9,6 +9,9 @@ use RuntimeException;
 /** A child in a process group of its own, with a clean environment and default signal handling. */
 final class Process
 {
+    /** Set by tests/sanitize. */
+    private const SANITIZER_VARIABLES = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'USE_ZEND_ALLOC', 'USE_TRACKED_ALLOC'];
+
     public readonly int $pid;
 
     /** @var array<int, resource> Our ends of the child's pipes. By default only stdin is one. */
@@ -32,6 +35,7 @@ final class Process
         array $descriptors = [],
     ) {
         $env += ['PATH' => (string) getenv('PATH'), 'LC_ALL' => 'C.UTF-8'];
+        $env += array_intersect_key(getenv(), array_flip(self::SANITIZER_VARIABLES));
         $assignments = array_map(static fn ($name, $value) => "$name=$value", array_keys($env), $env);
         touch("$log.out");
         touch("$log.err");

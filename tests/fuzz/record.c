@@ -1,0 +1,306 @@
+/*
+ * Records, past their checksum: decoding, the OTLP event, the views, the graph and the exports.
+ *
+ * An input that starts with the magic is a file, whose length and checksum are put right. Any other is a recipe for a
+ * profile, trace or capture: changing bytes in a file hardly ever makes its tree grow.
+ */
+#include <expat.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "cbox-drain/exports/pprof.pb-c.h"
+#include "exports/formats.h"
+#include "fuzz.h"
+#include "otlp/batch.h"
+#include "spool/file.h"
+
+#define MAX_FRAMES 16
+#define MAX_NODES 512
+#define PPROF_BYTES (16 << 20)
+
+static int scratch_fd;
+
+/* The caller frees the bytes. Their allocation ends where they do, so that ASan sees a read past them. */
+static cbox_text encode(const cbox_record *record)
+{
+	const size_t size = cbox_record_size(record);
+	const cbox_text file = {cbox_allocate(size, 1), size, size};
+
+	require(lseek(scratch_fd, 0, SEEK_SET) == 0 && cbox_record_write(scratch_fd, record) == 0);
+	require(cbox_file_read(scratch_fd, file.bytes, size, 0) == (ssize_t)size);
+	return file;
+}
+
+static cbox_text seal(cbox_str input)
+{
+	cbox_header *header = memcpy(cbox_allocate(input.size, 1), input.bytes, input.size);
+
+	if (input.size >= sizeof(*header)) {
+		header->length = (uint32_t)input.size;
+		header->checksum = 0;
+		header->checksum = (uint32_t)crc32_z(0, (const Bytef *)header, input.size);
+	}
+	return (cbox_text){(char *)header, input.size, input.size};
+}
+
+/* Mostly small, but sums that wrap around to zero are within reach. */
+static uint64_t take_cost(cbox_str *input)
+{
+	const uint8_t byte = take_byte(input);
+
+	return byte < 0xf0 ? byte : (uint64_t)(int8_t)take_byte(input) << (byte % 16 * 4);
+}
+
+/* The kind and flags; a line of details; a line of "name@file," items; then for each node its place and costs. */
+static cbox_text grow(cbox_str input)
+{
+	static const cbox_kind kinds[] = {CBOX_KIND_PROFILE, CBOX_KIND_TRACE, CBOX_KIND_CAPTURE};
+	static cbox_frame frames[MAX_FRAMES];
+	static cbox_node nodes[MAX_NODES];
+	static uint64_t costs[MAX_NODES * CBOX_TRACE_WIDTH];
+	static const cbox_stamp stamp;
+
+	const cbox_kind kind = kinds[take_byte(&input) % CBOX_COUNT(kinds)];
+	const uint8_t flags = take_byte(&input);
+	const unsigned width = kind == CBOX_KIND_PROFILE ? CBOX_PROFILE_WIDTH : CBOX_TRACE_WIDTH;
+	const cbox_str details = take_until(&input, '\n');
+	cbox_str names = take_until(&input, '\n');
+	cbox_tree tree = {names.bytes, frames, nodes, costs, (uint32_t)names.size, 0, 1, 0};
+
+	do {
+		cbox_str file = take_until(&names, ',');
+		const cbox_str name = take_until(&file, '@');
+
+		frames[tree.frame_count] = (cbox_frame){(uint32_t)(name.bytes - tree.text),
+							(uint32_t)(file.bytes - tree.text), (uint16_t)name.size,
+							(uint16_t)file.size, tree.frame_count % 2};
+	} while (++tree.frame_count < MAX_FRAMES && names.size > 0);
+
+	for (; input.size > 0 && tree.node_count < MAX_NODES; tree.node_count++) {
+		const uint8_t place = take_byte(&input);
+
+		nodes[tree.node_count] =
+			(cbox_node){tree.node_count - 1 - place / 16 % tree.node_count, place % 16 % tree.frame_count};
+		for (unsigned column = 0; column < width; column++) {
+			costs[tree.node_count * width + column] = take_cost(&input);
+		}
+	}
+	memset(costs, 0, width * sizeof(*costs));
+	tree.cost_count = tree.node_count * width;
+
+	cbox_record record = {.kind = kind, .time_ns = flags, .stamp = &stamp, .tree = tree};
+	const cbox_profile profile = {.flags = flags >> 4, .period_ns = CBOX_MS, .sample_count = tree.node_count};
+	const cbox_trace_totals trace = {.flags = flags >> 4};
+	cbox_capture capture = {.flags = flags >> 4, .status = 200};
+
+	CBOX_TEXT_SET(capture.url, details);
+	record.profile = kind == CBOX_KIND_PROFILE ? &profile : NULL;
+	record.trace = kind != CBOX_KIND_PROFILE ? &trace : NULL;
+	if (kind == CBOX_KIND_CAPTURE) {
+		record.capture = &capture;
+		record.details = details.bytes;
+		record.details_size = (uint32_t)details.size;
+	}
+	return encode(&record);
+}
+
+/* What was decoded can be written, and comes back the same. */
+static void require_round_trip(const cbox_record *record)
+{
+	cbox_text first = encode(record);
+	const char *problem;
+	cbox_record again;
+
+	require(cbox_record_decode(first.bytes, first.size, &again, &problem) == 0);
+	cbox_text second = encode(&again);
+	require(cbox_str_equals(cbox_text_str(&first), cbox_text_str(&second)));
+	cbox_text_free(&first);
+	cbox_text_free(&second);
+}
+
+static void require_event(const cbox_record *record)
+{
+	cbox_batch batch = {.with_stacks = true};
+
+	require(cbox_batch_add(&batch, record));
+	require(require_otlp_logs(cbox_batch_finish(&batch)) == 1);
+	cbox_batch_free(&batch);
+}
+
+/* Takes away vertices that nothing calls, until none is left: a loop would stay. */
+static void require_no_loop(const cbox_graph *graph)
+{
+	uint32_t *callers = cbox_allocate((size_t)graph->root + 1, sizeof(*callers));
+	uint32_t *queue = cbox_allocate((size_t)graph->root + 1, sizeof(*queue));
+	uint32_t edges_left = graph->first_edges[graph->root + 1];
+	uint32_t count = 1;
+
+	for (uint32_t i = 0; i < edges_left; i++) {
+		callers[graph->edges[i].callee]++;
+	}
+	queue[0] = graph->root;
+	for (uint32_t at = 0; at < count; at++) {
+		for (uint32_t i = graph->first_edges[queue[at]]; i < graph->first_edges[queue[at] + 1]; i++) {
+			edges_left--;
+			if (--callers[graph->edges[i].callee] == 0) {
+				queue[count++] = graph->edges[i].callee;
+			}
+		}
+	}
+	require(edges_left == 0);
+	free(callers);
+	free(queue);
+}
+
+/* What flows into a function is its own cost plus what flows out, and all of it flows out of the root. */
+static void require_graph(const cbox_tree *tree, unsigned calls_column)
+{
+	cbox_graph graph;
+
+	require(cbox_graph_make(tree, calls_column, &graph) == 0);
+	require_no_loop(&graph);
+	for (unsigned column = 0; column < graph.width; column++) {
+		uint64_t total = 0;
+
+		for (uint32_t node = 0; node < tree->node_count; node++) {
+			total += cbox_node_cost(tree, node, column);
+		}
+		require(cbox_graph_inclusive(&graph, graph.root)[column] == total);
+
+		for (uint32_t vertex = 0; vertex <= graph.root; vertex++) {
+			uint64_t out = cbox_graph_self(&graph, vertex)[column];
+
+			for (uint32_t i = graph.first_edges[vertex]; i < graph.first_edges[vertex + 1]; i++) {
+				out += graph.edges[i].costs[column];
+			}
+			require(cbox_graph_inclusive(&graph, vertex)[column] == out);
+		}
+	}
+	cbox_graph_free(&graph);
+}
+
+static void require_folded(cbox_str out, const cbox_merge *merge)
+{
+	uint64_t total = 0;
+
+	require_printable(out);
+	while (out.size > 0) {
+		const cbox_str line = take_until(&out, '\n');
+		const char *space = memrchr(line.bytes, ' ', line.size);
+
+		require(space != NULL);
+		total += strtoull(space, NULL, 10);
+	}
+	require(total == merge->total_ns);
+}
+
+static void require_pprof(cbox_str out, const cbox_merge *merge)
+{
+	static uint8_t plain[PPROF_BYTES];
+	z_stream stream = {
+		.next_in = (Bytef *)out.bytes, .avail_in = (uInt)out.size, .next_out = plain, .avail_out = PPROF_BYTES};
+	uint64_t total = 0;
+
+	require(inflateInit2(&stream, MAX_WBITS + 16) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END);
+	inflateEnd(&stream);
+
+	Pprof__Profile *profile = pprof__profile__unpack(NULL, stream.total_out, plain);
+	require(profile != NULL);
+	for (size_t i = 0; i < profile->n_sample; i++) {
+		const Pprof__Sample *sample = profile->sample[i];
+
+		require(sample->n_value == profile->n_sample_type && sample->n_value > 0);
+		/* Readers show the last type unless they are told otherwise. */
+		total += (uint64_t)sample->value[sample->n_value - 1];
+		for (size_t at = 0; at < sample->n_location_id; at++) {
+			require(sample->location_id[at] - 1 < profile->n_location);
+		}
+	}
+	require(total == merge->total_ns);
+	pprof__profile__free_unpacked(profile, NULL);
+}
+
+static void require_callgrind(cbox_str out, const cbox_merge *merge)
+{
+	(void)merge;
+	require_printable(out);
+}
+
+static void count_script(void *count, const char *name, const char **attributes)
+{
+	(void)attributes;
+	*(unsigned *)count += strcmp(name, "script") == 0;
+}
+
+static void require_svg(cbox_str out, const cbox_merge *merge)
+{
+	XML_Parser parser = XML_ParserCreate(NULL);
+	unsigned scripts = 0;
+
+	(void)merge;
+	XML_SetUserData(parser, &scripts);
+	XML_SetStartElementHandler(parser, count_script);
+	require(XML_Parse(parser, out.bytes, (int)out.size, true) == XML_STATUS_OK);
+	require(scripts == 1);
+	XML_ParserFree(parser);
+}
+
+/* One format for each input, chosen by the record's time. */
+static void require_export(const cbox_record *record)
+{
+	static const struct {
+		void (*write)(const cbox_merge *merge);
+		void (*check)(cbox_str out, const cbox_merge *merge);
+	} formats[] = {
+		{cbox_export_folded, require_folded},
+		{cbox_export_pprof, require_pprof},
+		{cbox_export_callgrind, require_callgrind},
+		{cbox_export_svg, require_svg},
+	};
+	const size_t format = record->time_ns % CBOX_COUNT(formats);
+	cbox_merge merge;
+
+	cbox_merge_start(&merge, CBOX_CLOCK_WALL, record->time_ns & 4 ? 3 : UINT32_MAX);
+	if (cbox_merge_add(&merge, record) && (!(record->time_ns & 8) || cbox_merge_add(&merge, record)) &&
+	    merge.total_ns > 0) {
+		cbox_merge_finish(&merge);
+		formats[format].write(&merge);
+		formats[format].check(take_stdout(), &merge);
+	}
+	cbox_merge_free(&merge);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc, (void)argv;
+	fuzz_start();
+	scratch_fd = memfd_create("record", 0);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const cbox_str input = {(const char *)data, size};
+	const bool is_file = cbox_str_starts_with(input, CBOX_LITERAL(CBOX_RECORD_MAGIC));
+	cbox_text file = is_file ? seal(input) : grow(input);
+	const char *problem = NULL;
+	cbox_record record;
+
+	if (cbox_record_decode(file.bytes, file.size, &record, &problem) < 0) {
+		require(problem != NULL);
+	} else {
+		require_round_trip(&record);
+		require_presentable(&record);
+		if (cbox_kind_is_delivered(record.kind)) {
+			require_event(&record);
+		}
+		if (cbox_kind_has_call_tree(record.kind) && record.tree.node_count > 1) {
+			require_graph(&record.tree, cbox_kind_is_traced(record.kind) ? CBOX_COST_CALLS : CBOX_NO_CALLS_COLUMN);
+			require_export(&record);
+		}
+	}
+	cbox_text_free(&file);
+	return 0;
+}
