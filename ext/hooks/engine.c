@@ -5,6 +5,7 @@
 #include <zend_exceptions.h>
 
 #include "ext/crash/handler.h"
+#include "ext/hooks/pcntl.h"
 #include "ext/hooks/process_calls.h"
 #include "ext/hooks/wrap.h"
 #include "ext/operations/table.h"
@@ -18,13 +19,17 @@ static struct {
 	__typeof__(zend_post_startup_cb) post_startup;
 } next;
 
+#define CHAIN(hook, saved, ours) ((saved) = (hook), (hook) = (ours))
+/* A hook that someone put in front of ours is theirs to take out. */
+#define UNCHAIN(hook, saved, ours) ((hook) = (hook) == (ours) ? (saved) : (hook))
+
 static void on_interrupt(zend_execute_data *frame)
 {
 	cbox_crash_note_alive();
 	cbox_process_catch_up();
 	cbox_unit_poll(frame);
 	if (next.interrupt != NULL) {
-		next.interrupt(frame);
+		cbox_pcntl_hold_during(next.interrupt, frame);
 	}
 }
 
@@ -53,24 +58,22 @@ static zend_result on_post_startup(void)
 	if (next.post_startup != NULL && next.post_startup() != SUCCESS) {
 		return FAILURE;
 	}
+	/* In front of pcntl's, in any load order. */
+	CHAIN(zend_interrupt_function, next.interrupt, on_interrupt);
 	cbox_hazard_watch();
 	cbox_process_calls_wrap();
 	cbox_table_install();
 	return SUCCESS;
 }
 
-#define CHAIN(hook, saved, ours) ((saved) = (hook), (hook) = (ours))
-/* A hook that someone put in front of ours is theirs to take out. */
-#define UNCHAIN(hook, saved, ours) ((hook) = (hook) == (ours) ? (saved) : (hook))
-
 void cbox_engine_hook(bool at_startup)
 {
-	CHAIN(zend_interrupt_function, next.interrupt, on_interrupt);
 	CHAIN(zend_throw_exception_hook, next.exception, on_exception);
 	CHAIN(zend_error_cb, next.error, on_error);
 	if (at_startup) {
 		CHAIN(zend_post_startup_cb, next.post_startup, on_post_startup);
 	} else {
+		CHAIN(zend_interrupt_function, next.interrupt, on_interrupt);
 		cbox_hazard_watch();
 	}
 }

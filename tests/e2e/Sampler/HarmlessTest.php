@@ -146,6 +146,24 @@ final class HarmlessTest extends SamplerCase
         $this->assertSame(300, $facts['handled']);
     }
 
+    public function testOtherHandlersRunOnlyWhenTheProgramDispatches(): void
+    {
+        $facts = $this->assertUnchanged('
+            pcntl_signal(SIGUSR1, function () use (&$steps) { $steps[] = "handler"; });
+            watch();
+            foreach ([false, true, false] as $async) {
+                pcntl_async_signals($async);
+                posix_kill(getmypid(), SIGUSR1);
+                burn(30);
+                $steps[] = "work";
+                pcntl_signal_dispatch();
+            }
+            report(["steps" => $steps]);
+        ');
+
+        $this->assertSame(['work', 'handler', 'handler', 'work', 'work', 'handler'], $facts['steps']);
+    }
+
     public function testSigtermStopsABlockedWorkerCleanly(): void
     {
         $facts = $this->assertUnchanged('
