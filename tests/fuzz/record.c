@@ -73,9 +73,9 @@ static cbox_text grow(cbox_str input)
 		cbox_str file = take_until(&names, ',');
 		const cbox_str name = take_until(&file, '@');
 
-		frames[tree.frame_count] = (cbox_frame){(uint32_t)(name.bytes - tree.text),
-							(uint32_t)(file.bytes - tree.text), (uint16_t)name.size,
-							(uint16_t)file.size, tree.frame_count % 2};
+		frames[tree.frame_count] =
+			(cbox_frame){(uint32_t)(name.bytes - tree.text), (uint32_t)(file.bytes - tree.text),
+				     (uint16_t)name.size, (uint16_t)file.size, tree.frame_count % 2};
 	} while (++tree.frame_count < MAX_FRAMES && names.size > 0);
 
 	for (; input.size > 0 && tree.node_count < MAX_NODES; tree.node_count++) {
@@ -297,7 +297,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			require_event(&record);
 		}
 		if (cbox_kind_has_call_tree(record.kind) && record.tree.node_count > 1) {
-			require_graph(&record.tree, cbox_kind_is_traced(record.kind) ? CBOX_COST_CALLS : CBOX_NO_CALLS_COLUMN);
+			require_graph(&record.tree,
+				      cbox_kind_is_traced(record.kind) ? CBOX_COST_CALLS : CBOX_NO_CALLS_COLUMN);
 			require_export(&record);
 		}
 	}

@@ -1,6 +1,7 @@
 /*
  * The files that processes keep mapped, and that a dying one can write anything into: a slot, a metrics file and the
- * control file. The session file too. An input is a list of changes to sound ones, since most of their bytes are unused.
+ * control file. The session file too. An input is a list of changes to sound ones, since most of their bytes are
+ * unused.
  *
  * Whatever they hold, a process can still start and record, and the next drain delivers or counts that record.
  */
@@ -143,7 +144,8 @@ static void check_pending(const cbox_options *options, cbox_spools *spools)
 	require(spools->count == 1 && cbox_store_list(&spools->open[0], CBOX_PENDING, CBOX_KIND_ANY, &entries) == 0);
 	require(entries.count <= 2);
 	for (size_t i = 0; i < entries.count; i++) {
-		require(cbox_store_read(&spools->open[0], CBOX_PENDING, &entries.items[i], &buffer, &record, &problem) == 0);
+		require(cbox_store_read(&spools->open[0], CBOX_PENDING, &entries.items[i], &buffer, &record,
+					&problem) == 0);
 		require_presentable(&record);
 	}
 	free(entries.items);
