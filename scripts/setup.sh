@@ -86,7 +86,7 @@ fetch_php_source() (
 
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
-	cd "$scratch"
+	cd "$scratch" || exit
 	mkdir -p lists/partial cache parts
 	# shellcheck disable=SC2016 # apt expands these.
 	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Component: main' |
