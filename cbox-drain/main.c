@@ -145,7 +145,8 @@ static void check_options(const command *chosen, const cbox_options *options)
 static void check_ids(const command *chosen, const cbox_options *options)
 {
 	if (options->id_count < chosen->min_ids) {
-		cbox_usage_error("%s needs the id of a record", chosen->name);
+		cbox_usage_error("%s needs the %s", chosen->name,
+				 chosen->min_ids == 1 ? "id of a record" : "ids of two records");
 	}
 	if (options->id_count > chosen->max_ids) {
 		cbox_usage_error("unexpected argument '%s'", options->ids[chosen->max_ids]);

@@ -32,11 +32,14 @@ final class Workload
         $this->step = $name === self::TWIG ? self::twig($cache) : self::parser();
     }
 
-    public function run(int $steps): void
+    /** @return string What the last step made. */
+    public function run(int $steps): string
     {
-        for ($i = 0; $i < $steps; $i++) {
-            ($this->step)();
+        for ($made = '', $i = 0; $i < $steps; $i++) {
+            $made = ($this->step)();
         }
+
+        return $made;
     }
 
     /**

@@ -60,6 +60,14 @@ abstract class ExportTestCase extends DrainTestCase
         return iterator_to_array((new \DOMXPath($document))->query('//*[@data-ns]'));
     }
 
+    protected function pprof(string ...$args): string
+    {
+        $go = getenv('CBOX_GO') ?: self::markTestSkipped('needs CBOX_GO, the path of go');
+        // Go builds the tool on first use, so its cache has to outlast the test.
+        $env = ['HOME' => getenv('HOME') ?: $this->scratch, 'GOTOOLCHAIN' => 'local', 'CGO_ENABLED' => '0'];
+        return $this->execute([$go, 'tool', 'pprof', ...$args], 300, env: $env)->ok()->stdout;
+    }
+
     protected function requireProgram(string $name): void
     {
         if ($this->execute(['sh', '-c', 'command -v "$0"', $name])->exitCode !== 0) {

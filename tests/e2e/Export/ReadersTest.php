@@ -41,15 +41,12 @@ final class ReadersTest extends ExportTestCase
 
     public function testGoToolPprofAgrees(): void
     {
-        $go = getenv('CBOX_GO') ?: self::markTestSkipped('needs CBOX_GO, the path of go');
         $this->publishProfiles();
-        // Go builds the tool on first use, so its cache has to outlast the test.
-        $env = ['HOME' => getenv('HOME') ?: $this->scratch, 'GOTOOLCHAIN' => 'local', 'CGO_ENABLED' => '0'];
 
         foreach ([['wall', 'wall'], ['cpu', 'cpu'], ['wait', 'wait'], ['wall', 'cpu'], ['wall', 'wait']] as [$clock, $shown]) {
             $file = $this->file('profile.pb.gz', $this->export('pprof', '--clock', $clock, ...self::ALL));
             $index = $clock === $shown ? [] : ["-sample_index=$shown"];
-            $report = $this->execute([$go, 'tool', 'pprof', '-top', '-unit=ns', '-nodefraction=0', ...$index, $file], 300, env: $env)->ok()->stdout;
+            $report = $this->pprof('-top', '-unit=ns', '-nodefraction=0', ...[...$index, $file]);
 
             self::assertSame(1, preg_match("/^Type: $shown$.* of (\\d+)ns total/ms", $report, $total), $report);
             preg_match_all('/^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)ns +\S+%  (.*)$/m', $report, $rows);
