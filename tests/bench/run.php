@@ -6,8 +6,8 @@ declare(strict_types=1);
  * Usage: php run.php EXTENSION DRAIN [BENCHMARK...]
  *
  * Measures the PHP that runs it. All benchmarks take about six minutes, and need a machine that is doing nothing else.
- * BENCH_SCALE multiplies the rounds: 4 halves the margins. Needs Debian's php-excimer, php-twig, php-parser, php-fpm
- * and time.
+ * BENCH_SCALE multiplies the rounds: 4 halves the margins. Needs Debian's php-excimer, php-tideways, php-twig,
+ * php-parser, php-cgi, php-fpm and time.
  */
 
 namespace Cbox\Bench;
@@ -25,6 +25,7 @@ $benchmarks = [
     'looking' => Benchmarks\Looking::run(...),
     'inspector' => Benchmarks\Inspector::run(...),
     'laravel' => Benchmarks\Laravel::run(...),
+    'tracer' => Benchmarks\Tracer::run(...),
     'drain' => Benchmarks\Drain::run(...),
 ];
 $names = array_map('strtolower', array_slice($argv, 3)) ?: array_keys($benchmarks);

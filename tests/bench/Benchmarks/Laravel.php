@@ -16,9 +16,10 @@ use Cbox\Bench\Support\Rounds;
  */
 final class Laravel
 {
+    public const FIXTURES = __DIR__ . '/../../fixtures/laravel';
+
     private const PACKAGE = 'with-package';
     private const POOLS = [Rounds::BASELINE, Rounds::REPEAT, self::PACKAGE];
-    private const FIXTURES = __DIR__ . '/../../fixtures/laravel';
     private const TARGET_US = 50;
     private const MASTERS = 20;
     private const ROUNDS_PER_MASTER = 40;
@@ -51,7 +52,8 @@ final class Laravel
         Report::row('the package', $added->format('µs', 1), $verdict);
     }
 
-    private static function create(Lab $lab, string $pool): void
+    /** @return string The application's root. */
+    public static function create(Lab $lab, string $pool): string
     {
         $root = self::root($lab, $pool);
         $ignored = ['laravel/octane', ...($pool === self::PACKAGE ? [] : ['cbox-telemetry/laravel'])];
@@ -61,6 +63,8 @@ final class Laravel
         file_put_contents("$root/composer.json", json_encode($project));
         Process::output([PHP_BINARY, "$root/artisan", 'config:cache']);
         Process::output([PHP_BINARY, "$root/artisan", 'route:cache']);
+
+        return $root;
     }
 
     /** Paths of one length, since Laravel works on them. */
@@ -86,7 +90,7 @@ final class Laravel
     }
 
     /** @return float CPU microseconds for each request. */
-    private static function burst(PinnedWorker $worker, string $pool): float
+    public static function burst(PinnedWorker $worker, string $pool): float
     {
         $cpuMs = 0;
         for ($i = 0; $i < self::REQUESTS; $i++) {

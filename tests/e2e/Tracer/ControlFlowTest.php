@@ -86,7 +86,7 @@ final class ControlFlowTest extends TestCase
             'fatal error while compiling' => ['require "twice.php";'],
             'parse error' => ['eval("(");'],
             'memory limit' => ['for ($all = [];;) $all[] = str_repeat("x", 1 << 20);', ['memory_limit' => '8M']],
-            'time-out' => ['set_time_limit(1); for (;;) strrev("a");'],
+            'time-out' => ['set_time_limit(1); for (;;);'],
             'exit in a fiber' => ['(new Fiber(fn () => exit(3)))->start();'],
             'fatal error in a fiber' => ['(new Fiber(fn () => require "twice.php"))->start();'],
             'fatal error in a generator' => ['foreach ((function () { yield require "twice.php"; })() as $it);'],
