@@ -49,11 +49,17 @@ static uint32_t hash_words(uint64_t a, uint64_t b)
 static uint32_t hash_text(cbox_str text)
 {
 	uint32_t hash = (uint32_t)text.size;
+	uint64_t word = 0;
 
-	for (size_t at = 0; at < text.size; at += sizeof(uint64_t)) {
-		uint64_t word = 0;
-
-		memcpy(&word, text.bytes + at, CBOX_MIN(sizeof(word), text.size - at));
+	if (text.size < sizeof(word)) {
+		for (size_t at = 0; at < text.size; at++) {
+			word = word << 8 | (unsigned char)text.bytes[at];
+		}
+		return hash_words(word, hash);
+	}
+	/* Whole words are plain loads, so the last one overlaps the one before. */
+	for (size_t at = 0; at < text.size; at += sizeof(word)) {
+		memcpy(&word, text.bytes + CBOX_MIN(at, text.size - sizeof(word)), sizeof(word));
 		hash = hash_words(word, hash);
 	}
 	return hash;
@@ -112,7 +118,10 @@ static void index_reset(index_t *index)
 	if (index->count > 0) {
 		index_wipe(index);
 	}
-	index->mask = FIRST_BUCKETS - 1;
+	/* The next tree is likely to be as large, and growing means placing every item again. */
+	if (index->count <= index->mask / 8) {
+		index->mask = FIRST_BUCKETS - 1;
+	}
 	index->count = 0;
 }
 
