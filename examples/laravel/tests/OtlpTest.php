@@ -32,14 +32,33 @@ final class OtlpTest extends TestCase
 
     public function testABadSettingIsNamedButNotQuoted(): void
     {
-        foreach (['endpoint', 'timeout_ms', 'compression', 'headers'] as $key) {
+        $settings = [
+            ['endpoint', 'hunter2'], ['endpoint', 'http://me:hunter2@127.0.0.1:99999'], ['token', "hunter2\nx"],
+            ['timeout_ms', 'hunter2'], ['compression', 'hunter2'], ['headers', 'hunter2'], ['headers', 'a=hunter2%7F'],
+        ];
+        foreach ($settings as [$key, $value]) {
             try {
-                $this->options([$key => 'hunter2'] + ['endpoint' => 'http://127.0.0.1']);
+                $this->options([$key => $value] + ['endpoint' => 'http://127.0.0.1']);
                 self::fail("$key was accepted");
             } catch (InvalidArgumentException $error) {
                 self::assertStringContainsString(strtok($key, '_'), $error->getMessage());
                 self::assertStringNotContainsString('hunter2', $error->getMessage());
             }
+        }
+    }
+
+    public function testAnAnswerThatRepeatsACredentialIsShownWithoutIt(): void
+    {
+        $options = $this->options([
+            'endpoint' => 'http://me:pass%21word@127.0.0.1?key=in-query', 'token' => 'a-token', 'headers' => 'k=123456',
+        ]);
+        $words = 'no Bearer a-token, pass!word, in-query or 123456';
+        ($http = new Http())->preventStrayRequests()->fakeSequence()
+            ->push($words, 400)->push(['partialSuccess' => ['errorMessage' => $words]]);
+
+        foreach (['HTTP 400 ', ''] as $start) {
+            $receipt = (new OtlpReceiver($http, $options))->send(new Batch('{"resourceLogs":[]}'));
+            self::assertSame("{$start}no Bearer ***, ***, *** or ***", $receipt->remark);
         }
     }
 

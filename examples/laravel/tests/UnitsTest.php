@@ -83,6 +83,8 @@ final class UnitsTest extends TestCase
         self::assertSame('App\Mail\Invoice', $job('App\Mail\Invoice'));
         self::assertSame('A\Job', $job('Invoice for ann@example.com'));
         self::assertSame('Closure (web.php:12)', $job('order 7 - Closure (web.php:12)'));
+        // A closure queued by a queued closure has its parent's source code for a file name.
+        self::assertSame('A\Job', $job('Closure (function () { dispatch(fn () => pay("key")); }:2)'));
         self::assertSame('unknown', Names::ofJob([]));
         self::assertSame('mail:send', Names::ofTask(Schedule::command('mail:send ann', ['--key' => 'secret'])));
         self::assertSame('exec', Names::ofTask(Schedule::exec('KEY=secret backup')));

@@ -11,6 +11,8 @@ use InvalidArgumentException;
 /** The `otlp` settings, checked. Errors do not quote them, since they hold credentials. */
 final class OtlpOptions
 {
+    private const SHORTEST_SECRET = 6;
+
     public readonly float $timeoutSeconds;
     public readonly bool $compresses;
 
@@ -28,6 +30,8 @@ final class OtlpOptions
 
         $problem = match (true) {
             !preg_match('~^https?://[^/?#]~i', $url) => 'endpoint must start with http:// or https:// and a host',
+            parse_url($url) === false => 'endpoint is not a valid URL',
+            (bool) preg_match('/[\x00-\x1f\x7f]/', (string) $token) => 'token must be one line of text',
             !is_numeric($timeout) || $timeout < 1 => 'timeout must be a positive number of milliseconds',
             !in_array($compression, ['gzip', 'none'], true) => 'compression must be gzip or none',
             default => null,
@@ -60,12 +64,27 @@ final class OtlpOptions
         return $url === null ? null : new self($url, $settings);
     }
 
+    /** $text without the values of the headers, and the URL's user, password and query. */
+    public function withoutSecrets(string $text): string
+    {
+        $url = (array) parse_url($this->url);
+        $parts = [$url['user'] ?? '', $url['pass'] ?? '', ...explode('&', strtr($url['query'] ?? '', '=', '&'))];
+        // A header's last word, as in "Bearer <token>".
+        $values = array_map(static fn (string $value) => Str::afterLast($value, ' '), array_values($this->headers));
+        $secrets = array_filter(
+            [...$values, ...$parts, ...array_map(urldecode(...), $parts)],
+            static fn (string $secret): bool => strlen($secret) >= self::SHORTEST_SECRET,
+        );
+
+        return strtr($text, array_fill_keys($secrets, '***'));
+    }
+
     /** @return array<string, string> */
     private static function parseHeaders(string $list): array
     {
         $headers = [];
         foreach (array_filter(array_map(trim(...), explode(',', $list))) as $pair) {
-            if (!preg_match('/^([\w.-]+)\s*=\s*([^\x00-\x1f]*)$/D', rawurldecode($pair), $match)) {
+            if (!preg_match('/^([\w.-]+)\s*=\s*([^\x00-\x1f\x7f]*)$/D', rawurldecode($pair), $match)) {
                 throw new InvalidArgumentException('The OTLP headers must be name=value,name=value.');
             }
             $headers[strtolower($match[1])] = $match[2];

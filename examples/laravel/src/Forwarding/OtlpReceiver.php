@@ -33,15 +33,22 @@ final class OtlpReceiver implements Receiver
         if ($response->successful()) {
             $discarded = $response->json('partialSuccess.rejectedLogRecords');
             $remark = $response->json('partialSuccess.errorMessage');
+            $remark = is_string($remark) ? $this->quote($remark) : '';
 
-            return new Receipt(true, is_string($remark) ? $remark : '', is_numeric($discarded) ? (int) $discarded : 0);
+            return new Receipt(true, $remark, is_numeric($discarded) ? (int) $discarded : 0);
         }
 
-        $answer = rtrim("HTTP {$response->status()} " . Str::limit($response->body(), 300));
+        $answer = rtrim("HTTP {$response->status()} {$this->quote($response->body())}");
 
         return in_array($response->status(), self::BAD_CONTENT, true)
             ? new Receipt(false, $answer)
             : throw new RuntimeException("The receiver answered $answer");
+    }
+
+    /** A receiver may repeat the credential that it refuses. */
+    private function quote(string $words): string
+    {
+        return Str::limit($this->options->withoutSecrets($words), 300);
     }
 
     private function postWithRetries(string $json): Response

@@ -11,7 +11,7 @@ use Illuminate\Support\Arr;
 /** Names that hold no arguments, which may be secrets and would make every run's name differ. */
 final class Names
 {
-    private const CLASS_OR_CLOSURE = '/^[\w\x80-\xff]+(\\\\[\w\x80-\xff]+)+$|\bClosure \(.+:\d+\)$/D';
+    private const CLASS_OR_CLOSURE = '/^[\w\x80-\xff]+(\\\\[\w\x80-\xff]+)+$|\bClosure \([\w.-]+\.php:\d+\)$/D';
 
     /**
      * The display name tells a mailable, notification or listener from the class that wraps them all.
