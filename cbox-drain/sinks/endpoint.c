@@ -205,17 +205,38 @@ void cbox_endpoint_read(cbox_endpoint *endpoint, const char *flag, const cbox_si
 	read_headers(endpoint, look_up(signal, "HEADERS"));
 }
 
+static bool repeats(cbox_str text, const char *secret)
+{
+	return strlen(secret) >= SHORTEST_SECRET && cbox_str_find(text, secret) != NULL;
+}
+
+static bool repeats_part(cbox_str text, CURLU *url, CURLUPart part, unsigned flags)
+{
+	char *whole = NULL;
+	bool is_found = false;
+
+	curl_url_get(url, part, &whole, flags);
+	for (char *rest = whole; rest != NULL && !is_found;) {
+		is_found = repeats(text, strsep(&rest, part == CURLUPART_QUERY ? "&=" : ""));
+	}
+	curl_free(whole);
+	return is_found;
+}
+
 bool cbox_endpoint_is_echoed(const cbox_endpoint *endpoint, cbox_str text)
 {
+	static const CURLUPart parts[] = {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_QUERY};
+	bool is_found = false;
+
 	for (const struct curl_slist *header = endpoint->headers; header != NULL; header = header->next) {
 		/* The last word, as in "Bearer <token>". */
-		const char *secret = strrchr(header->data, ' ') + 1;
-
-		if (strlen(secret) >= SHORTEST_SECRET && cbox_str_find(text, secret) != NULL) {
-			return true;
-		}
+		is_found |= repeats(text, strrchr(header->data, ' ') + 1);
 	}
-	return false;
+	for (size_t i = 0; i < CBOX_COUNT(parts); i++) {
+		is_found |= repeats_part(text, endpoint->url, parts[i], 0) ||
+			    repeats_part(text, endpoint->url, parts[i], CURLU_URLDECODE);
+	}
+	return is_found;
 }
 
 void cbox_endpoint_free(cbox_endpoint *endpoint)

@@ -20,7 +20,7 @@ typedef struct {
 /* `flag` is a URL or "env". Exits on a usage error, whose message repeats no URL or header. */
 void cbox_endpoint_read(cbox_endpoint *endpoint, const char *flag, const cbox_signal *signal);
 
-/* True if `text` repeats the value of one of the user's headers. */
+/* True if `text` repeats the value of one of the user's headers, or the URL's user, password or query. */
 bool cbox_endpoint_is_echoed(const cbox_endpoint *endpoint, cbox_str text);
 
 void cbox_endpoint_free(cbox_endpoint *endpoint);

@@ -57,7 +57,7 @@ static cbox_str gzip(cbox_text *out, cbox_str bytes)
 static cbox_str quote(const client *http, cbox_str words)
 {
 	if (cbox_endpoint_is_echoed(&http->endpoint, words)) {
-		return CBOX_LITERAL("(its reason repeats a request header)");
+		return CBOX_LITERAL("(its reason repeats a header or a part of the URL)");
 	}
 	words = cbox_str_cut(cbox_str_trim(words), MAX_QUOTE_BYTES);
 	return words.size > 0 ? words : CBOX_LITERAL("(no reason given)");

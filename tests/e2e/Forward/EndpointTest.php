@@ -98,6 +98,19 @@ final class EndpointTest extends ForwardTestCase
         }
     }
 
+    public function testAnAnswerThatRepeatsAPartOfTheUrlIsNotQuoted(): void
+    {
+        $this->publishFresh(1);
+        $receiver = $this->receiver();
+        $url = str_replace('//', '//me:s3cret%21@', $receiver->url) . '?a=1&key=s3cret-too';
+        foreach (['bad s3cret!' => 'a part of the URL', 'bad s3cret-too' => 'a part of the URL', 'too old' => 'too old'] as $body => $shown) {
+            $receiver->always(['status' => 400, 'body' => $body]);
+            $result = $this->drain(['--endpoint', $url]);
+            self::assertEnded(1, $result, $shown);
+            self::assertStringNotContainsString('s3cret', $result->stderr);
+        }
+    }
+
     public function testAPassingFailureIsRetriedAsLateAsAsked(): void
     {
         $ids = $this->publishFresh(2);
