@@ -12,6 +12,8 @@
 #include "core/stop.h"
 #include "views/view.h"
 
+#define LOCK_WAIT_SECONDS 5
+
 typedef struct {
 	uid_t uid;
 	pid_t pid;
@@ -128,6 +130,8 @@ void cbox_all_users_drain(const cbox_options *options, const cbox_users *users)
 		follow(options);
 		return;
 	}
+	/* One user's stuck drain, such as one piped to a pager, must not stop everyone's. */
+	cbox_spools_limit_lock_wait(LOCK_WAIT_SECONDS);
 	for (size_t i = 0; i < users->count; i++) {
 		cbox_user_run(users->uids[i], cbox_command_drain, options, NULL);
 	}

@@ -1,11 +1,15 @@
 #include "core/spools.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/message.h"
 #include "spool/pending.h"
 #include "spool/slot.h"
+
+static unsigned lock_wait_seconds; /* 0: no limit. */
 
 static void report(const cbox_spool *spool, const cbox_notice *notice)
 {
@@ -35,9 +39,26 @@ void cbox_spool_refuse(const cbox_spool *spool)
 	cbox_fail("cannot use %s as uid %u: %s", spool->path, geteuid(), spool->problem);
 }
 
+static void give_up_sigsafe(int signal)
+{
+	static const char message[] = "cbox-drain: another drain keeps this user's spool locked; going on without it\n";
+
+	(void)signal;
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+void cbox_spools_limit_lock_wait(unsigned seconds)
+{
+	lock_wait_seconds = seconds;
+	(void)signal(SIGALRM, give_up_sigsafe);
+}
+
 bool cbox_spool_lock(cbox_spool *spool)
 {
+	alarm(lock_wait_seconds);
 	const int rc = cbox_pending_lock(spool, true);
+	alarm(0);
 
 	return rc != -ENOENT && cbox_spool_check(spool, rc, "lock pending/");
 }

@@ -29,6 +29,9 @@ bool cbox_spool_check(const cbox_spool *spool, int rc, const char *action);
 /* Fails with the reason why the spool could not be opened. */
 void cbox_spool_refuse(const cbox_spool *spool);
 
+/* From now on a longer wait for the lock ends the process, with status 1. It holds no batch then. */
+void cbox_spools_limit_lock_wait(unsigned seconds);
+
 /* Waits for the pending lock. False if there is no pending/ to lock, or after cbox_fail(). */
 CBOX_MUST_CHECK bool cbox_spool_lock(cbox_spool *spool);
 

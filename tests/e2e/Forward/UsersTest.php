@@ -43,6 +43,18 @@ final class UsersTest extends ForwardTestCase
         self::assertSame([0, self::NAMELESS + 1], self::uids($result->stdout));
     }
 
+    public function testAUserWhoseOwnDrainIsStuckDoesNotStopTheOthers(): void
+    {
+        $this->crashAs(0, self::NAMELESS);
+        ($stuck = $this->startDrain(['--ack']))->waitForOutput("\n");
+
+        $result = $this->drain(['--all-users']);
+        self::assertEnded(1, $result, 'locked', 'uid 0');
+        self::assertSame([self::NAMELESS], self::uids($result->stdout));
+        $stuck->wait();
+        self::assertSame([0], self::uids($this->drain(['--all-users'])->ok()->stdout));
+    }
+
     public function testFollowingFindsAUserWhoComesLater(): void
     {
         $receiver = $this->receiver();
