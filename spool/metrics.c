@@ -26,6 +26,8 @@ static int open_checked(cbox_spool *spool, const cbox_path *path, struct stat *s
 			const char **problem)
 {
 	const int fd = cbox_file_open(spool->fd, path->path, O_RDWR, st);
+
+	memset(out, 0, size);
 	const ssize_t got = fd < 0 ? fd : cbox_file_read(fd, out, size, 0);
 	int rc = fd;
 

@@ -149,7 +149,18 @@ static int open_under_base(cbox_spool *spool, const char *base, bool create)
 		return base_fd;
 	}
 	(void)snprintf(uid, sizeof(uid), "%u", geteuid());
-	const int fd = open_private(spool, base_fd, descend(spool, uid), create);
+	const size_t base_size = strlen(spool->path);
+	int fd = open_private(spool, base_fd, descend(spool, uid), create);
+
+	/* People also give the path that status and the doctor print, which is the user's own directory. */
+	if (fd == -ENOENT && !create && faccessat(base_fd, cbox_area_name(CBOX_SLOTS), F_OK, 0) == 0) {
+		const int own_fd = open_directory(spool, base_fd, ".", false);
+
+		if (own_fd >= 0) {
+			spool->path[base_size] = '\0';
+			fd = own_fd;
+		}
+	}
 	close(base_fd);
 	return fd;
 }

@@ -53,6 +53,7 @@ typedef enum {
  * For readers: opens the effective user's directory in one place. `base` is
  * for CBOX_PLACE_NAMED. Returns -ENOENT if there is none, and -EPERM if the
  * directory or its base cannot be trusted. A failed open needs no close.
+ * The user's own directory may stand in for its base.
  */
 CBOX_MUST_CHECK int cbox_spool_open(cbox_spool *spool, cbox_place place, const char *base);
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #define DIGITS "0123456789"
+#define UNIX_DIGITS 10
 #define MINUTE INT64_C(60)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
@@ -20,15 +21,22 @@ static bool set_seconds(cbox_moment *out, int64_t start, int64_t length)
 	return true;
 }
 
-static bool parse_age(int64_t count, const char *unit, cbox_moment *out)
+/* `rest` is a unit or its first letters, and may have a space before it and " ago" after it. */
+static bool parse_age(int64_t count, const char *rest, cbox_moment *out)
 {
 	static const struct {
 		const char *name;
 		int64_t seconds;
-	} units[] = {{"s", 1}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}, {"d", DAY}, {"w", 7 * DAY}};
+	} units[] = {{"seconds", 1},  {"secs", 1},   {"minutes", MINUTE}, {"mins", MINUTE},
+		     {"hours", HOUR}, {"hrs", HOUR}, {"days", DAY},	  {"weeks", 7 * DAY}};
+	const char *unit = rest + strspn(rest, " ");
+	const size_t size = strcspn(unit, " ");
 
+	if (size == 0 || (unit[size] != '\0' && strcasecmp(unit + size, " ago") != 0)) {
+		return false;
+	}
 	for (size_t i = 0; i < CBOX_COUNT(units); i++) {
-		if (strcasecmp(unit, units[i].name) == 0) {
+		if (strncasecmp(unit, units[i].name, size) == 0) {
 			const int64_t now = cbox_clock_ns(CLOCK_REALTIME) / CBOX_SECOND;
 
 			return set_seconds(out, now - CBOX_MIN(count, LAST_SECOND) * units[i].seconds, 1);
@@ -84,10 +92,21 @@ static bool parse_date(const char *text, cbox_moment *out)
 	return parts.tm_mday == day && set_seconds(out, seconds - offset, length);
 }
 
+/* Seconds, or a log store's milli-, micro- or nanoseconds. Fewer digits, as in 30 or 20270104, mean something else. */
+static bool parse_unix_time(const char *text, size_t digits, cbox_moment *out)
+{
+	char seconds[UNIX_DIGITS + 1] = "";
+
+	if (strcmp(text, "0") != 0 && (digits < UNIX_DIGITS || digits > 19 || (digits - UNIX_DIGITS) % 3 != 0)) {
+		return false;
+	}
+	memcpy(seconds, text, CBOX_MIN(digits, UNIX_DIGITS));
+	return set_seconds(out, strtoll(seconds, NULL, 10), 1);
+}
+
 bool cbox_moment_parse(const char *text, cbox_moment *out)
 {
 	const size_t digits = strspn(text, DIGITS);
-	const int64_t number = strtoll(text, NULL, 10);
 
 	if (digits == 0) {
 		return false;
@@ -95,5 +114,6 @@ bool cbox_moment_parse(const char *text, cbox_moment *out)
 	if (text[digits] == '-') {
 		return digits == 4 && parse_date(text, out);
 	}
-	return text[digits] == '\0' ? set_seconds(out, number, 1) : parse_age(number, text + digits, out);
+	return text[digits] == '\0' ? parse_unix_time(text, digits, out)
+				    : parse_age(strtoll(text, NULL, 10), text + digits, out);
 }

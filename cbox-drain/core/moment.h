@@ -10,7 +10,7 @@ typedef struct {
 	uint64_t end_ns;
 } cbox_moment;
 
-/* Takes an age (90s, 15m, 2h, 7d, 1w), Unix seconds, or an ISO 8601 date or time, which is UTC unless it says. */
+/* Takes an age (90s, 15m, 2 hours ago), Unix time, or an ISO 8601 date or time, which is UTC unless it says. */
 CBOX_MUST_CHECK bool cbox_moment_parse(const char *text, cbox_moment *out);
 
 #endif

@@ -66,7 +66,8 @@ final class ReadingTest extends DrainTestCase
             $ids[] = $record->publish($this->spool)->id;
         }
         $since = ['15m' => 4, '2H' => 3, '7d' => 2, '9999w' => 0, '2020-03-02' => 1, '2020-03-01T12:00:31Z' => 1,
-            '2020-03-01t13:00:30.25+01:00' => 0, '2020-03-01 07:01 -0500' => 1, '2020-03-01 12:00:30 UTC' => 0, 1583064031 => 1];
+            '2020-03-01t13:00:30.25+01:00' => 0, '2020-03-01 07:01 -0500' => 1, '2020-03-01 12:00:30 UTC' => 0, 1583064031 => 1,
+            '2 hours ago' => 3, '15 mins' => 4, '1week' => 2, 1583064031000 => 1, 1583064030000000500 => 0];
         foreach ($since as $time => $first) {
             self::assertSame(array_slice($ids, $first), $this->listed('--since', "$time"), "$time");
         }
@@ -75,9 +76,22 @@ final class ReadingTest extends DrainTestCase
         }
     }
 
+    public function testDirMayBeTheUsersOwnDirectoryButNoFolderThatOthersCanFill(): void
+    {
+        mkdir("$this->spool/slots");
+        self::assertSame([], $this->events());
+        self::assertFileDoesNotExist("$this->spool/control");
+
+        $id = RecordFile::crash()->publish($this->spool)->id;
+        $this->drain(['list'])->ok();
+        $this->spool .= '/' . self::uid();
+        self::assertSame([$id], self::ids($this->drain()->ok()->stdout));
+    }
+
     public function testAFilterThatMeansNothingIsAUsageError(): void
     {
-        $cases = [['--since', '15x'], ['--since', '2021-02-30'], ['--until', '2021-01-01T25:00'], ['--until', '1583064030000'],
+        $cases = [['--since', '15x'], ['--since', '2021-02-30'], ['--until', '2021-01-01T25:00'], ['--until', '15830640300'],
+            ['--since', '20200302'], ['--since', '30'], ['--since', '2 months'], ['--since', '5ms'], ['--since', '1 '],
             ['--since', '01-02-21'], ['--trace-id', 'xyz'], ['--trace-id', str_repeat('a', 33)], ['--since', '1h', '--until', '2h'],
             ['--group', '--kind', 'profile']];
         foreach ($cases as $args) {
