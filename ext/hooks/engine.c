@@ -58,7 +58,7 @@ static zend_result on_post_startup(void)
 	if (next.post_startup != NULL && next.post_startup() != SUCCESS) {
 		return FAILURE;
 	}
-	/* In front of pcntl's, in any load order. */
+	/* In front of pcntl's and Excimer's: PHP code that they run overwrites the call that just ended. */
 	CHAIN(zend_interrupt_function, next.interrupt, on_interrupt);
 	cbox_hazard_watch();
 	cbox_process_calls_wrap();

@@ -83,7 +83,8 @@ final class Build
         $options = [];
         foreach (array_diff(array_unique($ordered), self::facts()['builtIn']) as $extension) {
             $file = str_contains($extension, '/') ? $extension : self::shared($extension);
-            array_push($options, '-d', ($extension === 'opcache' ? 'zend_extension=' : 'extension=') . $file);
+            $isZend = in_array(basename($file), ['opcache.so', 'xdebug.so'], true);
+            array_push($options, '-d', ($isZend ? 'zend_extension=' : 'extension=') . $file);
         }
         return $options;
     }
