@@ -11,8 +11,10 @@ final class BrokenProcessTest extends CrashTestCase
 {
     public static function brokenStates(): iterable
     {
-        yield 'inside malloc, with its lock held' => ['fault_in_malloc', '~^#0 .*/libc\.so~'];
-        yield 'inside dlopen' => ['fault_in_dlopen', '~^#0 crash_while_loading at .*/ld-linux~s'];
+        if (!Build::usesMusl()) {
+            yield 'inside malloc, with its lock held' => ['fault_in_malloc', '~^#0 .*/libc\.so~'];
+        }
+        yield 'inside dlopen' => ['fault_in_dlopen', '~^#0 crash_while_loading at .*/ld-(linux|musl)~s'];
         yield 'the unwinder hangs' => ['fault_with_loader_locked', '~^#0 ~'];
         yield 'the unwinder faults' => ['fault_with_loader_corrupt', '~^#0 ~'];
     }

@@ -99,7 +99,8 @@ final class DeathTest extends CrashTestCase
         $status = static fn () => (string) file_get_contents("/proc/$php->pid/status");
         $php->waitUntil(static fn () => preg_match('/^State:\tT.*^Threads:\t1$/ms', $status()), 'one stopped thread');
 
-        self::assertStringNotContainsString('cbox_telemetry.so', file_get_contents("/proc/$php->pid/maps"));
+        // musl never unloads a library.
+        self::assertSame(Build::usesMusl(), str_contains(file_get_contents("/proc/$php->pid/maps"), 'cbox_telemetry.so'));
         preg_match('/^SigCgt:\t\w{8}(\w{8})$/m', $status(), $caught);
         foreach ([SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT] as $signal) {
             self::assertSame(0, hexdec($caught[1]) >> ($signal - 1) & 1, "Signal $signal is still caught");

@@ -45,7 +45,7 @@ final class FaultTest extends CrashTestCase
 
     public static function faultsInPlaces(): iterable
     {
-        foreach (self::FAULTS as $fault => $signal) {
+        foreach (self::faults() as $fault => $signal) {
             foreach (self::PLACES as $place => [$code, $callers]) {
                 yield "$fault in $place" => [$fault, $signal, $code, $callers];
             }
@@ -64,13 +64,16 @@ final class FaultTest extends CrashTestCase
         self::assertSame([$fault, 'guilty', ...$outer], $crash->functions());
         self::assertSame($result->pid, $crash->attributes['crash.pid']);
         self::assertSame($fault === 'fault_stack_overflow', $crash->attributes['crash.stack_overflow'] ?? false);
-        self::assertMatchesRegularExpression('~/faults\.so\+0x~', $crash->attributes['crash.native_stack']);
-        self::assertMatchesRegularExpression('~^#1 ~m', $crash->attributes['crash.native_stack']);
+        // musl has no unwind tables, so of a fault inside it only the place is certain.
+        $isInMusl = Build::usesMusl() && in_array($fault, ['fault_abort', 'fault_double_free'], true);
+        foreach ($isInMusl ? ['~^#0 .*/ld-musl-~'] : ['~/faults\.so\+0x~', '~^#1 ~m'] as $pattern) {
+            self::assertMatchesRegularExpression($pattern, $crash->attributes['crash.native_stack']);
+        }
     }
 
     public static function faultsAfterForks(): iterable
     {
-        foreach (self::FAULTS as $fault => $signal) {
+        foreach (self::faults() as $fault => $signal) {
             foreach (['pcntl_fork', 'fault_fork'] as $fork) {
                 yield "$fault after $fork" => [$fault, $signal, $fork];
             }
@@ -179,5 +182,10 @@ final class FaultTest extends CrashTestCase
             self::assertSame([SIGABRT, 'off'], [$result->signal, $result->stdout]);
         }
         self::assertSame([], $this->events());
+    }
+
+    private static function faults(): array
+    {
+        return (Build::usesMusl() ? ['fault_double_free' => SIGSEGV] : []) + self::FAULTS;
     }
 }

@@ -64,6 +64,9 @@ final class NeighbourTest extends CrashTestCase
 
     public function testCppExceptionsUseLibgccInEitherLoadOrder(): void
     {
+        if (Build::usesMusl()) {
+            self::markTestSkipped('musl-gcc has no C++');
+        }
         $cpp = Build::fixture('exceptions');
         foreach ([[$cpp, Build::extension()], [Build::extension(), $cpp]] as $order) {
             [$message, $unwinder] = $this->php(
@@ -80,7 +83,8 @@ final class NeighbourTest extends CrashTestCase
     {
         $symbols = $this->execute(['nm', '--dynamic', '--defined-only', Build::extension()])->ok()->stdout;
 
-        self::assertMatchesRegularExpression('/\A\w+ T get_module\n\z/', $symbols);
+        $fromLibc = Build::usesMusl() ? '\w+ T _fini\n\w+ T _init\n' : '';
+        self::assertMatchesRegularExpression("/\\A$fromLibc\\w+ T get_module\\n\\z/", $symbols);
         self::assertStringNotContainsString('libunwind', $this->dynamicSection());
     }
 

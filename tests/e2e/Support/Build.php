@@ -62,6 +62,11 @@ final class Build
         return self::facts()['version'];
     }
 
+    public static function usesMusl(): bool
+    {
+        return str_contains((string) file_get_contents(self::php(), length: 4096), '/ld-musl-');
+    }
+
     /** Whether the PHP under test has this extension, built in or shared. */
     public static function has(string $extension): bool
     {
