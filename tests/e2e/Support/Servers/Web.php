@@ -7,7 +7,8 @@ namespace Cbox\Tests\Support\Servers;
 /** HTTP on `port`, and the other ends that a connect can meet. web.inc says what it answers. */
 final class Web extends Server
 {
-    public const HANDSHAKE_DELAY_MS = 300;
+    /** Long enough that the handshake's own work, 30 ms and more on a busy machine, is well within a tenth of it. */
+    public const HANDSHAKE_DELAY_MS = 1000;
 
     public readonly int $tlsPort;
 
