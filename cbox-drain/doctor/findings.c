@@ -51,7 +51,15 @@ void cbox_advise(cbox_findings *findings, const char *format, ...)
 
 void cbox_finding_add_pid(cbox_findings *findings, pid_t pid)
 {
-	json_array_append_new(json_object_get(findings->last, "pids"), json_integer(pid));
+	json_t *pids = json_object_get(findings->last, "pids");
+
+	/* Each thread of a thread-safe PHP holds a slot. */
+	for (size_t i = 0; i < json_array_size(pids); i++) {
+		if (json_integer_value(json_array_get(pids, i)) == pid) {
+			return;
+		}
+	}
+	json_array_append_new(pids, json_integer(pid));
 }
 
 void cbox_finding_set(cbox_findings *findings, const char *key, json_t *value)

@@ -29,6 +29,18 @@ final class ProcessesTest extends DoctorTestCase
         );
     }
 
+    public function testAPidThatHoldsSeveralSlotsIsListedOnce(): void
+    {
+        // As threads do, the first processes of two namespaces share a pid.
+        $wrapper = [...$this->machine, 'unshare', '--pid', '--fork'];
+        $ini = ['cbox_telemetry.crash.dir' => null];
+        foreach (['first', 'second'] as $word) {
+            $this->startPhp("echo '$word'; fgets(STDIN);", $ini, user: 'nobody', wrapper: $wrapper)->waitForOutput($word);
+        }
+
+        self::assertSame([1], $this->doctor([])['recording']['pids']);
+    }
+
     public function testRootIsPointedToTheWorkersUser(): void
     {
         $this->serve();
