@@ -3,93 +3,105 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "outline.h"
-
-/* What entering a node overwrote. */
 typedef struct {
-	uint32_t node;
-	uint32_t occupant;
-	uint32_t level_of_function;
-} undo;
+	uint32_t first_callee; /* Of those that cost anything, or 0. */
+	uint32_t next_callee;
+	uint32_t level;
+	/* What entering the node overwrote in the chain. */
+	uint32_t former_occupant;
+	uint32_t former_level_of_function;
+} visit;
 
 /* The callers of the node at hand, after the moves so far. No function is in it twice. */
 typedef struct {
 	uint32_t *nodes;	     /* By level; the root is at 0. */
-	uint32_t *level_of_node;     /* By node. */
 	uint32_t *level_of_function; /* By frame: where it was last put, which may since have been cut off. */
-	undo *undos;		     /* By depth in the tree, less one. */
+	visit *visits;		     /* By node. */
 } chain;
 
-static void enter(const cbox_tree *tree, chain *path, uint32_t node, undo *saved, cbox_placement *placements)
+static void enter(const cbox_tree *tree, const chain *path, uint32_t node, cbox_placement *placements)
 {
 	const cbox_node at = tree->nodes[node];
+	visit *own = &path->visits[node];
 	uint32_t level = path->level_of_function[at.frame];
 
-	if (level != 0 && level <= path->level_of_node[at.parent] &&
-	    tree->nodes[path->nodes[level]].frame == at.frame) {
+	if (level != 0 && level <= path->visits[at.parent].level && tree->nodes[path->nodes[level]].frame == at.frame) {
 		cbox_placement *outer = &placements[path->nodes[level]];
 
 		outer->under_cycle = true;
 		placements[node] = (cbox_placement){outer->caller, true, true, true};
 	} else {
-		level = path->level_of_node[at.parent] + 1;
+		level = path->visits[at.parent].level + 1;
 		placements[node] = (cbox_placement){at.parent, true, false, false};
 	}
 
-	*saved = (undo){node, path->nodes[level], path->level_of_function[at.frame]};
+	own->level = level;
+	own->former_occupant = path->nodes[level];
+	own->former_level_of_function = path->level_of_function[at.frame];
 	path->nodes[level] = node;
-	path->level_of_node[node] = level;
 	path->level_of_function[at.frame] = level;
 }
 
-static void leave(const cbox_tree *tree, chain *path, const undo *saved)
+static void leave(const cbox_tree *tree, const chain *path, uint32_t node)
 {
-	path->nodes[path->level_of_node[saved->node]] = saved->occupant;
-	path->level_of_function[tree->nodes[saved->node].frame] = saved->level_of_function;
+	const visit *own = &path->visits[node];
+
+	path->nodes[own->level] = own->former_occupant;
+	path->level_of_function[tree->nodes[node].frame] = own->former_level_of_function;
 }
 
-static bool costs_anything(const cbox_outline *outline, uint32_t node)
+static void link_callees(const cbox_tree *tree, visit *visits)
 {
-	uint64_t any = 0;
+	const size_t width = tree->cost_count / tree->node_count;
 
-	for (unsigned column = 0; column < outline->width; column++) {
-		any |= cbox_outline_totals(outline, node)[column];
+	for (uint32_t node = tree->node_count - 1; node > 0; node--) {
+		visit *caller = &visits[tree->nodes[node].parent];
+		uint64_t any = visits[node].first_callee;
+
+		for (size_t column = 0; any == 0 && column < width; column++) {
+			any = tree->costs[node * width + column];
+		}
+		if (any != 0) {
+			visits[node].next_callee = caller->first_callee;
+			caller->first_callee = node;
+		}
 	}
-	return any != 0;
+}
+
+/* Depth first, using up the lists of callees. */
+static void walk(const cbox_tree *tree, const chain *path, cbox_placement *placements)
+{
+	for (uint32_t node = 0; node != 0 || path->visits[0].first_callee != 0;) {
+		const uint32_t callee = path->visits[node].first_callee;
+
+		if (callee != 0) {
+			path->visits[node].first_callee = path->visits[callee].next_callee;
+			enter(tree, path, callee, placements);
+			node = callee;
+		} else {
+			leave(tree, path, node);
+			node = tree->nodes[node].parent;
+		}
+	}
 }
 
 /* A call of a function that is already running goes beside the outer call. */
 static int move_recursive_calls(const cbox_tree *tree, cbox_placement *placements)
 {
-	chain path = {
-		.nodes = calloc(tree->node_count, sizeof(uint32_t)),
-		.level_of_node = calloc(tree->node_count, sizeof(uint32_t)),
+	const chain path = {
+		.nodes = calloc((size_t)tree->frame_count + 1, sizeof(uint32_t)),
 		.level_of_function = calloc((size_t)tree->frame_count + 1, sizeof(uint32_t)),
-		.undos = calloc(tree->node_count, sizeof(undo)),
+		.visits = calloc(tree->node_count, sizeof(visit)),
 	};
-	cbox_outline outline = {0};
-	uint32_t depth = 0;
-	int rc = -ENOMEM;
+	const int rc = path.nodes != NULL && path.level_of_function != NULL && path.visits != NULL ? 0 : -ENOMEM;
 
-	if (path.nodes != NULL && path.level_of_node != NULL && path.level_of_function != NULL && path.undos != NULL) {
-		rc = cbox_outline_make(tree, &outline);
+	if (rc == 0) {
+		link_callees(tree, path.visits);
+		walk(tree, &path, placements);
 	}
-	for (uint32_t i = 1; rc == 0 && i < tree->node_count; i++) {
-		const uint32_t node = outline.order[i];
-
-		if (costs_anything(&outline, node)) {
-			while (depth > 0 && depth >= outline.depths[node]) {
-				leave(tree, &path, &path.undos[--depth]);
-			}
-			enter(tree, &path, node, &path.undos[depth++], placements);
-		}
-	}
-
-	cbox_outline_free(&outline);
 	free(path.nodes);
-	free(path.level_of_node);
 	free(path.level_of_function);
-	free(path.undos);
+	free(path.visits);
 	return rc;
 }
 

@@ -12,15 +12,21 @@ static void add_row(uint64_t *to, const uint64_t *row, unsigned width)
 	}
 }
 
-static int compare_edges(const void *a, const void *b)
+/* A counting sort, which keeps the order of equals. It borrows first_edges, and leaves it zeroed. */
+static void sort_edges(const cbox_graph *graph, const cbox_edge *from, cbox_edge *to, uint32_t count, bool by_caller)
 {
-	const cbox_edge *left = a;
-	const cbox_edge *right = b;
+	uint32_t *places = graph->first_edges;
 
-	if (left->caller != right->caller) {
-		return left->caller < right->caller ? -1 : 1;
+	for (uint32_t i = 0; i < count; i++) {
+		places[(by_caller ? from[i].caller : from[i].callee) + 1]++;
 	}
-	return (left->callee > right->callee) - (left->callee < right->callee);
+	for (uint32_t vertex = 0; vertex <= graph->root; vertex++) {
+		places[vertex + 1] += places[vertex];
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		to[places[by_caller ? from[i].caller : from[i].callee]++] = from[i];
+	}
+	memset(places, 0, ((size_t)graph->root + 2) * sizeof(*places));
 }
 
 static uint32_t vertex_of(const cbox_tree *tree, uint32_t node)
@@ -65,16 +71,24 @@ static uint32_t list_edges(const cbox_tree *tree, const cbox_placement *placemen
 	return count;
 }
 
-static void merge_edges(cbox_graph *graph, uint32_t count)
+static int merge_edges(cbox_graph *graph, uint32_t count)
 {
 	const size_t width = graph->width;
+	cbox_edge *by_callee = malloc(((size_t)count + 1) * sizeof(*by_callee));
 	uint32_t kept = 0;
 
-	qsort(graph->edges, count, sizeof(*graph->edges), compare_edges);
+	if (by_callee == NULL) {
+		return -ENOMEM;
+	}
+	sort_edges(graph, graph->edges, by_callee, count, false);
+	sort_edges(graph, by_callee, graph->edges, count, true);
+	free(by_callee);
 	for (uint32_t i = 0; i < count; i++) {
 		const cbox_edge edge = graph->edges[i];
 
-		if (kept == 0 || compare_edges(&graph->edges[kept - 1], &edge) != 0) {
+		if (kept == 0 || graph->edges[kept - 1].caller != edge.caller ||
+		    graph->edges[kept - 1].callee != edge.callee) {
+			memset(&graph->edge_costs[kept * width], 0, width * sizeof(uint64_t));
 			graph->edges[kept] = (cbox_edge){edge.caller, edge.callee, 0, &graph->edge_costs[kept * width]};
 			graph->first_edges[edge.caller + 1]++;
 			kept++;
@@ -87,6 +101,7 @@ static void merge_edges(cbox_graph *graph, uint32_t count)
 	for (uint32_t vertex = 0; vertex <= graph->root; vertex++) {
 		graph->first_edges[vertex + 1] += graph->first_edges[vertex];
 	}
+	return 0;
 }
 
 int cbox_graph_make(const cbox_tree *tree, unsigned calls_column, cbox_graph *out)
@@ -103,16 +118,16 @@ int cbox_graph_make(const cbox_tree *tree, unsigned calls_column, cbox_graph *ou
 		.width = width,
 		.root = vertex_of(tree, 0),
 		.calls = calloc(vertices, sizeof(uint64_t)),
-		.edges = calloc(max_edges, sizeof(cbox_edge)),
+		.edges = malloc(max_edges * sizeof(cbox_edge)),
 		.first_edges = calloc(vertices + 1, sizeof(uint32_t)),
 		.self_costs = calloc(vertices, row_size),
 		.inclusive_costs = calloc(vertices, row_size),
-		.edge_costs = calloc(max_edges, row_size),
+		.edge_costs = malloc(max_edges * row_size), /* Most of it is never touched. */
 	};
 	if (placements != NULL && totals != NULL && out->calls != NULL && out->edges != NULL &&
 	    out->first_edges != NULL && out->self_costs != NULL && out->inclusive_costs != NULL &&
 	    out->edge_costs != NULL && (rc = cbox_decouple(tree, placements)) == 0) {
-		merge_edges(out, list_edges(tree, placements, calls_column, totals, out));
+		rc = merge_edges(out, list_edges(tree, placements, calls_column, totals, out));
 	}
 	free(placements);
 	free(totals);

@@ -38,7 +38,7 @@ typedef struct {
 
 /*
  * For a sound tree that has a root. Paths that cost nothing in any column are
- * left out. Takes O(n log n) time. Returns 0 or -ENOMEM; either way the caller frees `out`.
+ * left out. Takes about linear time. Returns 0 or -ENOMEM; either way the caller frees `out`.
  */
 CBOX_MUST_CHECK int cbox_graph_make(const cbox_tree *tree, unsigned calls_column, cbox_graph *out);
 

@@ -31,36 +31,6 @@ PHP_FUNCTION(web3tracer_enable)
 	}
 }
 
-static void put_stats(zval *array, const uint64_t *costs, uint64_t calls)
-{
-	zend_string *keys[] = {CBOX_KEY("time"), CBOX_KEY("mmax"), CBOX_KEY("mall"),
-			       CBOX_KEY("mfre"), CBOX_KEY("mvar"), CBOX_KEY("calls")};
-	zval stats = PUT_ARRAY(array, "stats", CBOX_COUNT(keys));
-	zval value;
-
-	_Static_assert(CBOX_COUNT(keys) == CBOX_TRACE_EVENTS + 1, "the events, then the calls");
-	for (size_t i = 0; i < CBOX_COUNT(keys); i++) {
-		ZVAL_DOUBLE(&value,
-			    (double)(i < CBOX_TRACE_EVENTS ? cbox_event_cost(&cbox_trace_events[i], costs) : calls));
-		cbox_put(&stats, keys[i], &value);
-	}
-}
-
-/* A name can come twice only if it was cut, or a function imitates a marker. The later one then wins. */
-static zval put_vertex(zval *array, const cbox_tree *tree, uint32_t vertex)
-{
-	cbox_str parts[3];
-	zval item;
-
-	cbox_vertex_name(tree, vertex, parts);
-	zend_string *name = zend_string_concat3(parts[0].bytes, parts[0].size, parts[1].bytes, parts[1].size,
-						parts[2].bytes, parts[2].size);
-	array_init(&item);
-	zend_hash_update(Z_ARRVAL_P(array), name, &item);
-	zend_string_release(name);
-	return item;
-}
-
 typedef struct {
 	cbox_trace *trace;
 	cbox_graph graph;
@@ -69,11 +39,57 @@ typedef struct {
 	zval *result;
 } output;
 
+/* Copying this is quicker than adding its keys each time. */
+static zval blank_stats(void)
+{
+	zend_string *keys[] = {CBOX_KEY("time"), CBOX_KEY("mmax"), CBOX_KEY("mall"),
+			       CBOX_KEY("mfre"), CBOX_KEY("mvar"), CBOX_KEY("calls")};
+	zval stats;
+
+	_Static_assert(CBOX_COUNT(keys) == CBOX_TRACE_EVENTS + 1, "the events, then the calls");
+	array_init(&stats);
+	for (size_t i = 0; i < CBOX_COUNT(keys); i++) {
+		cbox_put_null(&stats, keys[i]);
+	}
+	return stats;
+}
+
+static void put_stats(zval *array, const zval *blank, const uint64_t *costs, uint64_t calls)
+{
+	zval stats;
+
+	ZVAL_ARR(&stats, zend_array_dup(Z_ARRVAL_P(blank)));
+	for (size_t i = 0; i <= CBOX_TRACE_EVENTS; i++) {
+		ZVAL_DOUBLE(&Z_ARRVAL(stats)->arData[i].val,
+			    (double)(i < CBOX_TRACE_EVENTS ? cbox_event_cost(&cbox_trace_events[i], costs) : calls));
+	}
+	cbox_put(array, CBOX_KEY("stats"), &stats);
+}
+
+/* `names` has those made so far, by vertex. Two are equal only if they were cut, and the later one then wins. */
+static zval put_vertex(zval *array, const cbox_tree *tree, zend_string **names, uint32_t vertex)
+{
+	cbox_str parts[3];
+	zval item;
+
+	if (names[vertex] == NULL) {
+		cbox_vertex_name(tree, vertex, parts);
+		names[vertex] = zend_string_concat3(parts[0].bytes, parts[0].size, parts[1].bytes, parts[1].size,
+						    parts[2].bytes, parts[2].size);
+	}
+	array_init(&item);
+	zend_hash_update(Z_ARRVAL_P(array), names[vertex], &item);
+	return item;
+}
+
 static void return_array(const output *out)
 {
 	const cbox_graph *graph = &out->graph;
+	const cbox_tree *tree = &out->trace->tree;
+	zend_string **names = ecalloc(graph->root, sizeof(zend_string *));
+	zval blank = blank_stats();
 
-	array_init(out->result);
+	array_init_size(out->result, tree->frame_count);
 	for (uint32_t vertex = 0; vertex < graph->root; vertex++) {
 		const cbox_edge *edge = &graph->edges[graph->first_edges[vertex]];
 		const cbox_edge *end = &graph->edges[graph->first_edges[vertex + 1]];
@@ -81,19 +97,25 @@ static void return_array(const output *out)
 		if (graph->calls[vertex] == 0) {
 			continue;
 		}
-		zval function = put_vertex(out->result, &out->trace->tree, vertex);
+		zval function = put_vertex(out->result, tree, names, vertex);
 		if (!CBOX_VERTEX_IS_CYCLE(vertex)) {
-			put_stats(&function, cbox_graph_self(graph, vertex), graph->calls[vertex]);
+			put_stats(&function, &blank, cbox_graph_self(graph, vertex), graph->calls[vertex]);
 		}
 		if (edge == end) {
 			continue;
 		}
 		for (zval callees = PUT_ARRAY(&function, "callees", (uint32_t)(end - edge)); edge < end; edge++) {
-			zval callee = put_vertex(&callees, &out->trace->tree, edge->callee);
+			zval callee = put_vertex(&callees, tree, names, edge->callee);
 
-			put_stats(&callee, edge->costs, edge->calls);
+			put_stats(&callee, &blank, edge->costs, edge->calls);
 		}
 	}
+
+	for (uint32_t vertex = 0; vertex < graph->root; vertex++) {
+		zend_tmp_string_release(names[vertex]);
+	}
+	efree(names);
+	zval_ptr_dtor(&blank);
 }
 
 /* Through PHP's streams, so that open_basedir holds and php://stdout works. */
