@@ -14,6 +14,39 @@ final class EngineTest extends TestCase
 
     private const STATUS = 'echo cbox_telemetry_status()["tracer_status"];';
 
+    /** Calls with many targets of many shapes, under a fast sampler. With an observer it crashes PHP 8.5.4's JIT. */
+    private const SOAK = <<<'PHP'
+        class Looping { function go($x, $y = 3) { for ($s = $i = 0; $i < 3; $i++) $s += $x + $y; return $s; } }
+        class Text { function go($x) { return strlen("a$x"); } }
+        class Typed { function go(int $x): int { return $x * 2; } }
+        class Variadic { function go($x, ...$rest) { return $x + count($rest); } }
+        class Nested { function go($x) { return $this->in($x); } function in(int $x) { return $x + 1; } }
+        class Magic { function __call($name, $args) { return $args[0] % 3; } }
+
+        function half($x) { return $x >> 1; }
+        function fib($n) { return $n < 2 ? $n : fib($n - 1) + fib($n - 2); }
+        function squares($n) { for ($i = 0; $i < $n; $i++) yield $i * $i; }
+
+        function step($objects, $callables, $sum)
+        {
+            for ($i = 0; $i < 3000; $i++) $sum += $objects[$i % 6]->go($i);
+            for ($i = 0; $i < 3000; $i++) $sum += $callables[$i % 5]($i);
+            foreach (squares(100) as $square) $sum += $square % 7;
+            try { intdiv($sum, $sum % 3); } catch (Error) { $sum++; }
+            return $sum % 1000003 + fib(10);
+        }
+
+        $objects = [new Looping(), new Text(), new Typed(), new Variadic(), new Nested(), new Magic()];
+        $callables = ['half', 'crc32', fn ($x) => $x % 2, half(...), function (int $x) { $y = half($x); return $y; }];
+        $isOurs = extension_loaded('cbox_telemetry');
+        if ($isOurs) {
+            cbox_telemetry_begin(['period_us' => 100]);
+            @web3tracer_enable();
+        }
+        for ($sum = $round = 0; $round < 100; $round++) $sum = step($objects, $callables, $sum);
+        echo json_encode($isOurs ? [$sum, opcache_get_status()['jit']['on'], cbox_telemetry_status(), web3tracer_disable()] : [$sum]);
+        PHP;
+
     private static function jit(string $mode): array
     {
         return ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0, 'opcache.jit' => $mode, 'opcache.jit_buffer_size' => '16M'];
@@ -65,7 +98,7 @@ final class EngineTest extends TestCase
     /** @dataProvider jitModes */
     public function testTracerSamplerJitAndAnotherExtensionGiveTheSameResultsAndCounts(string $mode): void
     {
-        $script = $this->script(file_get_contents(__DIR__ . '/soak.inc'));
+        $script = $this->script(self::SOAK);
         $ini = self::ON + self::jit($mode) + ['cbox_telemetry.capture.enabled' => 1];
         [$sum] = $this->php($script, telemetry: false)->json();
 
