@@ -15,7 +15,8 @@ test_packages=(
 	binutils check chromium composer g++ nginx-light openssl phpunit strace unzip util-linux valgrind
 	mariadb-server postgresql redis-server
 	php-cgi php-curl php-fpm php-mbstring php-mysql php-pgsql php-redis php-sqlite3 php-xml
-	php-guzzlehttp-guzzle php-parser php-tideways php-twig
+	php-guzzlehttp-guzzle php-parser php-twig
+	php-excimer php-tideways time
 )
 
 # Node.js is often installed in some other way, and then brings its own npm.

@@ -75,6 +75,13 @@ final class CallsTest extends TestCase
             call_user_func($f); call_user_func_array($f, []); \call_user_func($f); array_map($f, [1, 2]);'));
     }
 
+    /** From PHP 8.4 these usually run without a frame. */
+    public function testFramelessFunctionsAreCounted(): void
+    {
+        self::assertShape(['{main} > trim' => 3, '{main} > str_replace' => 3], $this->traced('web3tracer_enable();
+            for ($i = 0; $i < 3; $i++) $text = str_replace("a", "b", trim("$i"));'));
+    }
+
     public function testATagEndsAtItsEndTheNextTagOrTheReturn(): void
     {
         $graph = $this->traced('namespace App;
