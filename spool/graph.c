@@ -74,7 +74,7 @@ static uint32_t list_edges(const cbox_tree *tree, const cbox_placement *placemen
 static int merge_edges(cbox_graph *graph, uint32_t count)
 {
 	const size_t width = graph->width;
-	cbox_edge *by_callee = malloc(((size_t)count + 1) * sizeof(*by_callee));
+	cbox_edge *by_callee = calloc((size_t)count + 1, sizeof(*by_callee));
 	uint32_t kept = 0;
 
 	if (by_callee == NULL) {

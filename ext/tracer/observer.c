@@ -7,7 +7,7 @@
 
 #include "ext/attempt.h"
 
-#define EACH_TRACE(trace) for (cbox_trace *trace = CBOX_G(tracer).running; (trace) != NULL; (trace) = (trace)->next)
+#define EACH_TRACE(trace) for (cbox_trace * (trace) = CBOX_G(tracer).running; (trace) != NULL; (trace) = (trace)->next)
 
 static struct {
 	atomic_flag is_hooked;
