@@ -36,7 +36,7 @@ $path = $argv[1] ?? 'callgrind.out.recursion';
 
 web3tracer_enable();
 a(1);
-$result = web3tracer_disable($path, WEB3TRACER_OUTPUT_CALLGRIND);
+$result = web3tracer_disable($path);
 
 if ($result !== WEB3TRACER_OK) {
     fwrite(STDERR, $result === WEB3TRACER_ERROR_WRITE ? "Cannot write $path\n" : "Nothing was traced\n");
