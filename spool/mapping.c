@@ -29,17 +29,12 @@ void cbox_mapping_close(cbox_mapping *mapping)
 	}
 }
 
-bool cbox_mapping_is_of(const cbox_mapping *mapping, const struct stat *st)
-{
-	return st->st_dev == mapping->device && st->st_ino == mapping->inode;
-}
-
 bool cbox_mapping_is_intact(const cbox_mapping *mapping)
 {
 	struct stat st;
 
-	return mapping->bytes != NULL && lstat(mapping->path, &st) == 0 && cbox_mapping_is_of(mapping, &st) &&
-	       (size_t)st.st_size >= mapping->size;
+	return mapping->bytes != NULL && lstat(mapping->path, &st) == 0 && st.st_dev == mapping->device &&
+	       st.st_ino == mapping->inode && (size_t)st.st_size >= mapping->size;
 }
 
 bool cbox_mapping_absorb_fault_sigsafe(cbox_mapping *mapping, const void *address)

@@ -21,8 +21,6 @@ CBOX_MUST_CHECK int cbox_mapping_open(cbox_mapping *out, int fd, const struct st
 /* Accepts one with nothing mapped. */
 void cbox_mapping_close(cbox_mapping *mapping);
 
-bool cbox_mapping_is_of(const cbox_mapping *mapping, const struct stat *st);
-
 /* False once the file has been removed, replaced or cut, so that no reader would see what is stored. */
 bool cbox_mapping_is_intact(const cbox_mapping *mapping);
 

@@ -155,6 +155,15 @@ static int mark_empty(int fd)
 	return pwrite(fd, zeros, sizeof(zeros), offsetof(cbox_slot_head, crash_stage)) < 0 ? -errno : 0;
 }
 
+static void count_marked(cbox_spool *spool, int fd)
+{
+	struct stat st;
+
+	if (spool->control_error == 0 && fstat(fd, &st) == 0 && (st.st_mode & CBOX_MARKED) && fchmod(fd, 0600) == 0) {
+		cbox_pending_count_drop(spool, CBOX_KIND_KILLED, 1);
+	}
+}
+
 int cbox_remains_publish(cbox_spool *spool, int fd, const char **problem)
 {
 	cbox_slot_head head = {0};
@@ -165,6 +174,7 @@ int cbox_remains_publish(cbox_spool *spool, int fd, const char **problem)
 		return (int)got;
 	}
 	if (!cbox_id_is_set((const uint8_t *)head.magic, sizeof(head.magic))) {
+		count_marked(spool, fd);
 		return 0;
 	}
 	if (memcmp(head.magic, CBOX_SLOT_MAGIC, sizeof(head.magic)) != 0) {

@@ -54,6 +54,22 @@ static bool mapping_keeps_lock(int fd)
 					 fs.f_type == BTRFS_SUPER_MAGIC || fs.f_type == TMPFS_MAGIC);
 }
 
+/* Returns a copy of the descriptor, or -1 with errno set. */
+static int keep(int fd)
+{
+	const int kept = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_DESCRIPTOR);
+
+	return kept >= 0 ? kept : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+/* The program may have closed a descriptor that we keep, and be using its number for something else. */
+static bool is_still_of(int fd, dev_t device, ino_t inode)
+{
+	struct stat st;
+
+	return fd > STDERR_FILENO && fstat(fd, &st) == 0 && st.st_dev == device && st.st_ino == inode;
+}
+
 static int hold(cbox_spool *spool, const char *name, int fd, const struct stat *st, uint32_t crumb_capacity,
 		cbox_claim *out)
 {
@@ -65,8 +81,7 @@ static int hold(cbox_spool *spool, const char *name, int fd, const struct stat *
 		return rc;
 	}
 	out->fd = -1;
-	if (!mapping_keeps_lock(fd) && (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_DESCRIPTOR)) < 0 &&
-	    (out->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
+	if (!mapping_keeps_lock(fd) && (out->fd = keep(fd)) < 0) {
 		rc = -errno;
 		cbox_mapping_close(&out->mapping);
 		return rc;
@@ -121,10 +136,7 @@ int cbox_slot_claim(cbox_spool *spool, uint32_t crumb_capacity, cbox_claim *out)
 
 void cbox_slot_disown(cbox_claim *claim)
 {
-	struct stat st;
-
-	/* The program may have closed the descriptor, and be using its number for something else. */
-	if (claim->fd >= 0 && fstat(claim->fd, &st) == 0 && cbox_mapping_is_of(&claim->mapping, &st)) {
+	if (is_still_of(claim->fd, claim->mapping.device, claim->mapping.inode)) {
 		close(claim->fd);
 	}
 	claim->fd = -1;
@@ -139,6 +151,38 @@ void cbox_slot_release(cbox_claim *claim)
 	claim->slot = NULL;
 	cbox_mapping_close(&claim->mapping);
 	cbox_slot_disown(claim);
+}
+
+void cbox_marker_claim(cbox_spool *spool, cbox_marker *out)
+{
+	const char *problem;
+	struct stat st;
+	char name[24];
+	int fd = -EWOULDBLOCK;
+
+	for (uint32_t number = 0; fd == -EWOULDBLOCK && number < MAX_SLOTS; number++) {
+		(void)snprintf(name, sizeof(name), "marker-%u", number);
+		fd = take(spool, name, O_CREAT, &st, &problem);
+	}
+	if (fd >= 0) {
+		*out = (cbox_marker){keep(fd), st.st_dev, st.st_ino};
+		close(fd);
+	}
+}
+
+void cbox_marker_set_sigsafe(const cbox_marker *marker, bool is_marked)
+{
+	if (is_still_of(marker->fd, marker->device, marker->inode)) {
+		fchmod(marker->fd, 0600 | (is_marked ? CBOX_MARKED : 0));
+	}
+}
+
+void cbox_marker_disown_sigsafe(cbox_marker *marker)
+{
+	if (is_still_of(marker->fd, marker->device, marker->inode)) {
+		close(marker->fd);
+	}
+	marker->fd = 0;
 }
 
 static int collect_one(cbox_spool *spool, const char *name, void *context)

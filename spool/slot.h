@@ -131,6 +131,27 @@ void cbox_slot_disown(cbox_claim *claim);
 void cbox_slot_release(cbox_claim *claim);
 
 /*
+ * For a process that can get no slot, as on a full disk: an empty locked file,
+ * which needs no room. If it is found free and still marked, a kill is counted
+ * as dropped. All zeros is a marker that is not held, and is left alone.
+ */
+typedef struct {
+	int fd;
+	dev_t device;
+	ino_t inode;
+} cbox_marker;
+
+#define CBOX_MARKED S_IXUSR
+
+/* Leaves *out untouched if there is none to be had. */
+void cbox_marker_claim(cbox_spool *spool, cbox_marker *out);
+
+void cbox_marker_set_sigsafe(const cbox_marker *marker, bool is_marked);
+
+/* Lets go of it and leaves the mark as it is, as a forked child must. */
+void cbox_marker_disown_sigsafe(cbox_marker *marker);
+
+/*
  * Publishes what dead processes left in their slots. One that cannot be
  * published now stays where it is, and `notify` hears of it.
  */

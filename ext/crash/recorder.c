@@ -53,6 +53,7 @@ static void count_loss(void *argument)
 	free_descriptors_sigsafe(crash);
 	if (crash->holder->settings.crash && cbox_spool_create(&spool, crash->holder->sink.base) == 0) {
 		cbox_pending_count_drop(&spool, CBOX_KIND_CRASH, 1);
+		cbox_marker_set_sigsafe(&crash->holder->journal.marker, false);
 		cbox_spool_close(&spool);
 	}
 }

@@ -31,8 +31,26 @@ static void read_boot_id(uint8_t out[16])
 	}
 }
 
+static void release_marker(cbox_journal *journal)
+{
+	cbox_marker_set_sigsafe(&journal->marker, false);
+	cbox_marker_disown_sigsafe(&journal->marker);
+}
+
+void cbox_journal_take_marker(void)
+{
+	cbox_spool spool;
+
+	release_marker(&CBOX_G(journal));
+	if (cbox_sink_open(&spool) == 0) {
+		cbox_marker_claim(&spool, &CBOX_G(journal).marker);
+		cbox_spool_close(&spool);
+	}
+}
+
 void cbox_journal_open(cbox_journal *journal, const cbox_claim *claim, uint32_t crumb_capacity, const cbox_stamp *stamp)
 {
+	release_marker(journal);
 	journal->claim = *claim;
 	journal->crumb_mask = crumb_capacity - 1;
 	claim->slot->head.stamp = *stamp;
@@ -43,6 +61,7 @@ void cbox_journal_open(cbox_journal *journal, const cbox_claim *claim, uint32_t 
 
 void cbox_journal_close(cbox_journal *journal)
 {
+	release_marker(journal);
 	if (journal->claim.slot != NULL) {
 		journal->shown = NULL;
 		cbox_threads_await_visits();
@@ -56,6 +75,7 @@ void cbox_journal_forget(cbox_journal *journal)
 	if (journal->claim.slot != NULL) {
 		cbox_slot_disown(&journal->claim);
 	}
+	cbox_marker_disown_sigsafe(&journal->marker);
 	journal->crumbs_written = 0;
 }
 
@@ -96,6 +116,7 @@ void cbox_journal_unit(void)
 	cbox_slot *slot = CBOX_G(journal).claim.slot;
 
 	if (slot == NULL) {
+		cbox_marker_set_sigsafe(&CBOX_G(journal).marker, unit->handle != 0);
 		return;
 	}
 	if (unit->handle != 0) {
@@ -109,6 +130,7 @@ void cbox_journal_suspend_unit(void)
 {
 	cbox_slot *slot = CBOX_G(journal).claim.slot;
 
+	cbox_marker_set_sigsafe(&CBOX_G(journal).marker, false);
 	if (slot != NULL) {
 		slot->head.unit_open = 0;
 	}

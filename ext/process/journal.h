@@ -6,6 +6,7 @@
 
 typedef struct {
 	cbox_claim claim;
+	cbox_marker marker;	  /* Only while there is no slot. */
 	cbox_slot *_Atomic shown; /* The slot, while other threads may use it. */
 	uint32_t crumb_mask;	  /* Our own copy: nothing in a shared file may steer a store. */
 	uint64_t crumbs_written;
@@ -17,6 +18,9 @@ void cbox_journal_open(cbox_journal *journal, const cbox_claim *claim, uint32_t 
 
 /* Never during a visit, since it waits for them to end. */
 void cbox_journal_close(cbox_journal *journal);
+
+/* Takes a marker in place of a slot, if the spool can be opened. */
+void cbox_journal_take_marker(void);
 
 /* For a forked child, which does not have the mapping. */
 void cbox_journal_forget(cbox_journal *journal);

@@ -135,8 +135,10 @@ static void claim_slot(bool may_wait)
 			cbox_journal_close(&CBOX_G(journal));
 		}
 		cbox_journal_open(&CBOX_G(journal), &claim, crumb_capacity, &CBOX_G(stamp));
-		cbox_journal_unit();
+	} else if (may_wait && CBOX_G(journal).claim.slot == NULL) {
+		cbox_journal_take_marker();
 	}
+	cbox_journal_unit();
 }
 
 void cbox_process_claim_slot(void)
@@ -198,7 +200,7 @@ static void check_now(int64_t now_ns, bool moved)
 	cbox_forks_hold();
 	if (wants_slot()) {
 		keep_slot(now_ns, moved);
-	} else if (CBOX_G(journal).claim.slot != NULL) {
+	} else if (CBOX_G(journal).claim.slot != NULL || CBOX_G(journal).marker.fd != 0) {
 		give_up_slot();
 	}
 	cbox_forks_release();

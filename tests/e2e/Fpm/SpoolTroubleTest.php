@@ -50,6 +50,30 @@ final class SpoolTroubleTest extends FpmTestCase
         self::assertSame(['crash', 2], [$dropped->attributes['spool.kind'], $dropped->attributes['spool.count']]);
     }
 
+    public function testKillInAUnitIsCountedWhenTheProcessFoundNoRoomForASlot(): void
+    {
+        $inside = $this->smallDisk();
+        $this->php('', wrapper: $inside)->ok();
+        $this->execute([...$inside, 'sh', '-c', "rm $this->spool/*/slots/*"])->ok();
+        $this->fill($inside);
+        $kill = 'posix_kill(getmypid(), SIGKILL);';
+        $child = 'if (pcntl_fork() === 0) { cbox_telemetry_finish(cbox_telemetry_begin()); exit; } pcntl_wait($s);';
+
+        $counted = ["cbox_telemetry_begin(); $kill", "cbox_telemetry_begin(); $child $kill"];
+        $innocent = [
+            "cbox_telemetry_finish(cbox_telemetry_begin()); $kill",
+            'cbox_telemetry_begin(); pcntl_exec("/bin/true");',
+            'cbox_telemetry_begin();',
+        ];
+        foreach ([...$counted, ...$innocent] as $code) {
+            $this->php($code, ['cbox_telemetry.profiler.slow_ms' => -1], extensions: ['pcntl'], wrapper: $inside);
+        }
+
+        $this->execute([...$inside, 'rm', "$this->spool/filler"])->ok();
+        $dropped = self::only('spool.dropped', $this->events(wrapper: $inside))->attributes;
+        self::assertSame(['killed', 2], [$dropped['spool.kind'], $dropped['spool.count']]);
+    }
+
     public function testWorkerThatStartsOnAFullDiskServesAndRecoversWhenThereIsRoom(): void
     {
         $inside = $this->smallDisk();
