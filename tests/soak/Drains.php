@@ -16,6 +16,8 @@ final class Drains
 
     private ?Process $short = null;
 
+    private bool $awaitsAck = false;
+
     private int $started = 0;
 
     /** @param list<string> $command A drain of the spool to stdout */
@@ -28,12 +30,25 @@ final class Drains
         $this->follower = $this->launch(['--follow', '--endpoint', $receiver->url]);
     }
 
-    /** Starts a short drain unless one is running. */
-    public function start(bool $toFile): void
+    /** Starts a short drain unless one is running. One that is to wait for an acknowledgement never gets it. */
+    public function start(string $sink): void
     {
         if (!$this->short?->isRunning()) {
             $this->collect();
-            $this->short = $this->launch($toFile ? ['--stacks'] : ['--endpoint', $this->receiver->url]);
+            $this->awaitsAck = $sink === 'ack';
+            $this->short = $this->launch(match ($sink) {
+                'file' => ['--stacks'],
+                'receiver' => ['--endpoint', $this->receiver->url],
+                'ack' => ['--ack'],
+            });
+        }
+    }
+
+    /** Waits until the short drain has sent a line or has ended, but not for long: another may hold the lock. */
+    public function awaitLine(): void
+    {
+        for ($i = 0; $i < 200 && $this->short->isRunning() && !str_contains($this->short->stdout(), "\n"); $i++) {
+            usleep(1000);
         }
     }
 
@@ -44,7 +59,7 @@ final class Drains
         return $this->collect() === SIGKILL;
     }
 
-    /** Stops the drains, drains what is left, and enters all that the receiver took. */
+    /** Stops the drains, drains what is left, and enters all that reached the receiver. */
     public function finish(): void
     {
         $this->kill();
@@ -52,8 +67,8 @@ final class Drains
         $this->follower->signal(SIGTERM);
         Assert::assertNull($this->follower->wait()->signal, (string) $this->follower);
         $this->launch(['--endpoint', $this->receiver->url])->wait()->ok();
-        foreach (explode("\n", $this->receiver->lines()) as $line) {
-            $this->enter($line);
+        foreach ($this->receiver->requests() as $request) {
+            $this->enter($request['body'], $request['status'] === 200);
         }
     }
 
@@ -76,12 +91,16 @@ final class Drains
         Assert::assertContains($result?->signal, [null, SIGKILL], (string) $result);
 
         // A killed drain may have written half a line, which delivers nothing.
-        array_map($this->enter(...), explode("\n", $result->stdout ?? '', -1));
+        foreach (explode("\n", $result->stdout ?? '', -1) as $line) {
+            $this->enter($line, !$this->awaitsAck);
+        }
         return $result?->signal;
     }
 
-    private function enter(string $line): void
+    private function enter(string $line, bool $isConfirmed): void
     {
-        array_map($this->ledger->receive(...), Event::fromLines($line));
+        foreach (Event::fromLines($line) as $event) {
+            $this->ledger->receive($event, $isConfirmed);
+        }
     }
 }

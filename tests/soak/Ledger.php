@@ -34,6 +34,9 @@ final class Ledger
     /** @var array<string, string> What each id stood for when it first came */
     private array $meanings = [];
 
+    /** @var array<string, bool> By id: whether its drain has ever been told that it arrived */
+    private array $isConfirmed = [];
+
     public function count(string $what, int $count = 1): void
     {
         $this->counts[$what] = $this->total($what) + $count;
@@ -48,7 +51,6 @@ final class Ledger
     {
         $this->count('requests');
         $this->count($request->response->complete ? 'requests answered' : 'requests cut short by a fault');
-        $this->count('requests killed in a worker that had no slot', (int) $request->diedUnwatched());
         if (!$request->isRight()) {
             $this->problems[] = "Wrong response to $request";
         }
@@ -58,11 +60,13 @@ final class Ledger
         }
     }
 
-    public function receive(Event $event): void
+    /** @param bool $isConfirmed False if the drain cannot know that it arrived, and so must send it again */
+    public function receive(Event $event, bool $isConfirmed): void
     {
         $id = $event->attributes['log.record.uid'];
         $meaning = json_encode([$event->name, $event->traceId, $event->attributes['spool.count'] ?? null]);
 
+        $this->isConfirmed[$id] = $isConfirmed || ($this->isConfirmed[$id] ?? false);
         if (isset($this->meanings[$id])) {
             $this->count('repeats, with the same id');
             if ($this->meanings[$id] !== $meaning) {
@@ -89,6 +93,9 @@ final class Ledger
         $due = $possible = array_fill_keys(self::KINDS, 0);
         $allDue = $allDropped = 0;
 
+        foreach (array_keys($this->isConfirmed, false, true) as $id) {
+            $this->problems[] = "{$this->meanings[$id]} was never confirmed, and was not sent again";
+        }
         // Only now, since an event can come before its request's response is read.
         foreach ($this->received as $event) {
             $this->book(...$event);

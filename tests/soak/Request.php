@@ -55,12 +55,6 @@ final class Request
                 : $this->wasHit() || ($isFatal && isset($this->said['pid'])));
     }
 
-    /** A worker that starts on a full disk may get no slot, and then nothing outlives it to tell of a kill. */
-    public function diedUnwatched(): bool
-    {
-        return !$this->response->complete && $this->action !== 'crash' && !($this->said['has_slot'] ?? true);
-    }
-
     /**
      * The kinds of record that it may have left, and whether it must have left one. FPM ends a response after the
      * unit has ended. A kill from outside can come at any moment, so then there is a choice.
@@ -70,14 +64,13 @@ final class Request
     public function records(): array
     {
         $profile = $this->keep ? ['profile'] : [];
-        $isWatched = $this->said['has_slot'] ?? false;
 
         return match (true) {
             $this->response->complete => [$profile, $this->keep],
             !isset($this->said['pid']) => [['killed'], false],
-            $this->action === 'crash' => $this->wasHit() ? [['crash', 'killed'], $isWatched] : [['crash'], true],
-            !isset($this->said['answer']) => [['killed'], $isWatched],
-            default => [['killed', ...$profile], $this->keep && $isWatched],
+            $this->action === 'crash' => [$this->wasHit() ? ['crash', 'killed'] : ['crash'], true],
+            !isset($this->said['answer']) => [['killed'], true],
+            default => [['killed', ...$profile], $this->keep],
         };
     }
 

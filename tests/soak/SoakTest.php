@@ -146,7 +146,7 @@ final class SoakTest extends TestCase
             'crash' => $this->send($this->stormy, 'crash', self::CRASHES[array_rand(self::CRASHES)]),
             'kill from inside' => $this->send($this->stormy, 'kill', mt_rand(0, 1) ? SIGKILL : SIGTERM),
             'kill from outside' => $this->killWorker(mt_rand(), mt_rand(0, 600)),
-            'killed drain' => $this->killDrain(mt_rand(0, 1) === 0, mt_rand(0, 20_000)),
+            'killed drain' => $this->killDrain(['file', 'receiver', 'ack'][mt_rand(0, 2)], mt_rand(0, 20_000)),
             'reload' => $this->reload(mt_rand(0, 300)),
             'full disk' => $this->fillDisk(),
             'receiver down' => $this->receiver->always(mt_rand(0, 1) ? ['status' => 503] : ['drop' => true]),
@@ -197,12 +197,16 @@ final class SoakTest extends TestCase
     }
 
     /** A drain may be over before the delay is, and then another is tried sooner. */
-    private function killDrain(bool $toFile, int $delay): void
+    private function killDrain(string $sink, int $delay): void
     {
-        do {
-            $this->drains->start($toFile);
+        if ($sink === 'ack') {
+            $this->drains->start($sink);
+            $this->drains->awaitLine();
+        }
+        while (!$this->drains->kill()) {
+            $this->drains->start($sink);
             usleep($delay = intdiv($delay * 3, 4) + 1);
-        } while (!$this->drains->kill());
+        }
     }
 
     private function keepHouse(): void
@@ -216,7 +220,7 @@ final class SoakTest extends TestCase
             $this->fillDisk();
         }
         if (mt_rand(0, 399) === 0) {
-            $this->drains->start(mt_rand(0, 1) === 0);
+            $this->drains->start(mt_rand(0, 1) ? 'file' : 'receiver');
         }
         if ($this->sent % 100 === 0) {
             $this->measureSpool();
@@ -277,7 +281,8 @@ final class SoakTest extends TestCase
     {
         $who = $isCalm ? 'lasting worker' : 'other workers';
         $this->bounds->steady("$who: private RSS, KiB", self::field($said['status'], 'RssAnon'), 512);
-        $this->bounds->steady("$who: descriptors", $said['descriptors'], 0);
+        // A worker that starts on a full disk holds one for its marker.
+        $this->bounds->steady("$who: descriptors", $said['descriptors'], $isCalm ? 0 : 1);
         $this->bounds->steady("$who: mappings", $said['mappings'], 8);
         $this->bounds->atMost("$who: threads", self::field($said['status'], 'Threads'), 2);
     }
@@ -299,7 +304,7 @@ final class SoakTest extends TestCase
         foreach ($limits as $area => $limit) {
             $this->bounds->atMost("spool: $area of one kind", $this->mostOfOneKind($area), $limit);
         }
-        $this->bounds->atMost('spool: slots', count($this->files('slots')), 2 * $writers);
+        $this->bounds->atMost('spool: slots and markers', count($this->files('slots')), 3 * $writers);
         $this->bounds->atMost('spool: drafts', count($this->files('tmp')), $writers + $kills);
         $this->bounds->atMost('spool: damaged files', count($this->files('damaged')), 0);
     }

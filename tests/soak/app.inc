@@ -42,7 +42,7 @@ function adopt(): void
 }
 
 ini_set('cbox_telemetry.profiler.slow_ms', $_GET['keep'] ? '0' : '-1');
-say(['pid' => getmypid(), 'has_slot' => cbox_telemetry_status()['crash_recorder'] === 'armed']);
+say(['pid' => getmypid()]);
 
 match ($_GET['do']) {
     'answer', 'measure' => null,
