@@ -78,6 +78,22 @@ static cbox_str without_namespace(cbox_str name)
 	return (cbox_str){name.bytes + start, name.size - start};
 }
 
+/* A trace's closures and includes have their file's path in their names, and its folders say as little. */
+static void add_label(cbox_text *out, cbox_str name, cbox_str file)
+{
+	const char *path = file.size > 0 ? memmem(name.bytes, name.size, file.bytes, file.size) : NULL;
+	const size_t folders = file.size - cbox_str_basename(file).size;
+
+	if (path != NULL && folders > 0) {
+		const size_t head = (size_t)(path - name.bytes);
+
+		cbox_boxes_add_escaped(out, without_namespace((cbox_str){name.bytes, head}));
+		cbox_text_puts(out, "…/");
+		name = (cbox_str){path + folders, name.size - head - folders};
+	}
+	cbox_text_add_cut(out, cbox_boxes_add_escaped, without_namespace(name), CBOX_LABEL_BYTES);
+}
+
 static const char *origin_of(cbox_str name, cbox_str file)
 {
 	if (file.size == 0) {
@@ -140,7 +156,7 @@ static void add_box(cbox_text *out, const cbox_merge *merge, uint32_t node, uint
 				 100 - share, share, CBOX_BOX_HEIGHT - 1);
 	}
 	cbox_text_puts(out, "<text x=\"5\" y=\"14\">");
-	cbox_text_add_cut(out, cbox_boxes_add_escaped, without_namespace(name), CBOX_LABEL_BYTES);
+	add_label(out, name, file);
 	cbox_text_puts(out, "</text></svg>\n");
 }
 

@@ -1,9 +1,11 @@
 // Zoom, search and keys for the flame graph. Names are only ever read and set as text.
 'use strict';
 
-// `keys` is where keys are heard, `reveal` scrolls to a box's element, and `onZoom` gets the number of a box's node.
-function flameGraph({graph, field, matched, button, details, keys, reveal, onZoom}) {
+// `keys` is where keys are heard, `measure` gives the width in pixels, `reveal` scrolls to a box's element, and
+// `onZoom` gets the number of a box's node.
+function flameGraph({graph, field, matched, button, details, keys, measure, reveal, onZoom}) {
 	const NARROW_PIXELS = 14;
+	const UNSEEN_PIXELS = 1;
 	const HINT = 'Click a box to zoom. Arrow keys move, Enter zooms, / searches, Esc resets.';
 	let boxes, root, zoomed;
 	let chosen = null;
@@ -41,7 +43,7 @@ function flameGraph({graph, field, matched, button, details, keys, reveal, onZoo
 	}
 
 	function zoom(target) {
-		const width = graph.width.baseVal.value;
+		const width = measure();
 
 		if (zoomed && zoomed !== target) {
 			onZoom?.(target.node);
@@ -55,6 +57,7 @@ function flameGraph({graph, field, matched, button, details, keys, reveal, onZoo
 			box.element.classList.toggle('hidden', !isInside && !isCaller);
 			box.element.classList.toggle('caller', isCaller);
 			box.element.classList.toggle('narrow', share * width < NARROW_PIXELS);
+			box.element.classList.toggle('unseen', share * width < UNSEEN_PIXELS);
 			box.element.setAttribute('x', `${isInside ? 100 * (box.start - target.start) / target.ns : 0}%`);
 			box.element.setAttribute('width', `${100 * share}%`);
 		}

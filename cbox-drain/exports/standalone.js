@@ -23,7 +23,7 @@
 		scrollTo(0, Math.max(lowest, Math.min(scrollY, y.baseVal.value)));
 	}
 
-	const flame = flameGraph({graph, field, matched, button, details, reveal, keys: window});
+	const flame = flameGraph({graph, field, matched, button, details, reveal, keys: window, measure: () => graph.width.baseVal.value});
 	addEventListener('resize', flame.fit);
 	addEventListener('scroll', () => header.setAttribute('transform', `translate(0 ${scrollY})`));
 })();

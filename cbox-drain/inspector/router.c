@@ -72,7 +72,8 @@ static bool take_word(cbox_str *rest, const char *allowed, char *out, size_t siz
 {
 	size_t taken = 0;
 
-	while (taken + 1 < size && taken < rest->size && memchr(allowed, rest->bytes[taken], strlen(allowed)) != NULL) {
+	while (taken + 1 < size && taken < rest->size && rest->bytes[taken] != '\0' &&
+	       strchr(allowed, rest->bytes[taken]) != NULL) {
 		out[taken] = rest->bytes[taken];
 		taken++;
 	}

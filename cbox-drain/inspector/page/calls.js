@@ -1,7 +1,7 @@
 // The three views of a call tree: by function, by path, and as a flame graph.
 import {call, get} from './api.js';
 import {h, toast} from './dom.js';
-import {bytes, count, duration, plural} from './format.js';
+import {bytes, count, duration, plural, shortPlaces} from './format.js';
 import {grid} from './grid.js';
 
 const HOT_DEPTH = 200;
@@ -15,7 +15,7 @@ export const placeOf = ({file, line}) => (file ? `${file}:${line}` : '');
 export function functionName({name}) {
 	const [, namespace, rest] = name.match(/^((?:[A-Z]\w*\\(?=[A-Z{]))*)(.*)$/s);
 
-	return [h('span.muted', namespace), rest];
+	return [h('span.muted', namespace), h('wbr'), shortPlaces(rest)];
 }
 
 export const fileColumn = {
@@ -89,7 +89,7 @@ export async function callTree(record) {
 		children: row => row.callees,
 		startsOpen: (row, depth) => row.inclusive > root.inclusive / 3 && depth < HOT_DEPTH,
 		text: row => row.name,
-		tools: summary(record, plural(rows.length - 2, 'path')),
+		tools: summary(record, plural(rows.reduce((sum, row) => sum + row.callees.length, 0), 'path')),
 	});
 }
 
@@ -128,7 +128,7 @@ export async function flame(record) {
 		if (zoomer) {
 			view.isConnected && zoomer.fit();
 		} else {
-			zoomer = flameGraph({graph, field, matched, button, details, reveal, onZoom, keys: view});
+			zoomer = flameGraph({graph, field, matched, button, details, reveal, onZoom, keys: view, measure: () => graph.clientWidth});
 		}
 	}).observe(view);
 	return view;

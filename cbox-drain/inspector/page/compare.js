@@ -22,7 +22,8 @@ function figures(records) {
 	return h('div.figures', measures.map(([name, format, measure]) => {
 		const [before, after] = records.map(measure);
 
-		return Number.isFinite(after - before) &&
+		// Counts that stayed the same would push the functions out of view.
+		return Number.isFinite(after - before) && (format !== count || after !== before) &&
 			h('div', h('span.muted', name), h('b', change(format)(after - before)), h('small', `${format(before)} → ${format(after)}`));
 	}));
 }

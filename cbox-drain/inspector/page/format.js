@@ -2,8 +2,10 @@
 import {h} from './dom.js';
 
 const KINDS = {capture: 'Request', crash: 'Crash', killed: 'Killed', profile: 'Slow', trace: 'Trace', dropped: 'Lost'};
+const CELL_LENGTH = 600;
 const HIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const MARKS = /(\[(?:masked|recursion|cut(?:: [^\]]{1,40})?)\])/;
+const FOLDERS = /((?:\/[^\s/<>]+){2,40})(?=\/[^\s/]+\/[^\s/]+\.php(?::\d|\)))/;
 const counts = new Intl.NumberFormat('en');
 const clock = new Intl.DateTimeFormat('en', {timeStyle: 'medium', hourCycle: 'h23'});
 const day = new Intl.DateTimeFormat('en', {month: 'short', day: 'numeric'});
@@ -36,10 +38,17 @@ export function bytes(size) {
 // Spells out the characters that cannot be seen, or that turn the text around them.
 export const printable = text => text.replace(HIDDEN, character => `\\u{${character.charCodeAt(0).toString(16)}}`);
 
+// A place in the code keeps its file and last folder. A click shows the rest.
+export function shortPlaces(text) {
+	const folded = title => h('button.link', {title, tabIndex: -1, onclick: event => event.target.replaceWith(title)}, '…');
+
+	return text.split(FOLDERS).map((part, i) => (i % 2 ? folded(part) : part));
+}
+
 // With what was masked or cut set off, and a button for what is beyond `limit`.
-export function richText(text, limit = 600) {
+export function richText(text, limit = CELL_LENGTH) {
 	const parts = printable(text.slice(0, limit)).split(MARKS);
-	const element = h('span.text', parts.map((part, i) => (i % 2 ? h('mark', part) : part)));
+	const element = h('span.text', parts.map((part, i) => (i % 2 ? h('mark', part) : limit === CELL_LENGTH ? shortPlaces(part) : part)));
 
 	if (text.length > limit) {
 		const onclick = () => element.replaceWith(richText(text, Infinity));

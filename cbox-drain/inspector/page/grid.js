@@ -80,7 +80,7 @@ export function grid(options) {
 
 			lines.push(line);
 			line.isOpen = toggled.get(row) ?? (found ? found.leads.has(row) : startsOpen?.(row, depth));
-			if (line.isOpen) {
+			if (line.isOpen && children) {
 				arrange(children(row), found?.leads.has(row) && !found.matches.has(row))
 					.map(child => ({row: child, depth: depth + 1, up: line}))
 					.reverse()

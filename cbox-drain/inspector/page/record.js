@@ -2,7 +2,7 @@
 import {call, get, go, linkTo} from './api.js';
 import {callTree, flame, functionTable, numberColumn} from './calls.js';
 import {copy, facts, fill, h, note, section} from './dom.js';
-import {badge, bytes, count, duration, fullTime, printable, richText, title} from './format.js';
+import {badge, bytes, count, duration, fullTime, printable, richText, shortPlaces, title} from './format.js';
 import {grid} from './grid.js';
 import {anyValue, at, entriesOf, isNested, listOf, namedValues, parse, sizeOf, textOf} from './values.js';
 
@@ -72,7 +72,7 @@ function report(record) {
 	return [
 		facts(fields.map(line => [line.slice(0, FIELD_COLUMNS).trim(), line.slice(FIELD_COLUMNS)])),
 		...parts.map(([heading, ...lines]) =>
-			(lines[0]?.startsWith(' ') ? section(heading, h('pre.lines', lines.map(line => h('div', line.slice(2))))) : note([heading, ...lines].join(' ')))),
+			(lines[0]?.startsWith(' ') ? section(heading, h('pre.lines', lines.map(line => h('div', shortPlaces(line.slice(2)))))) : note([heading, ...lines].join(' ')))),
 	];
 }
 

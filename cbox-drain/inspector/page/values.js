@@ -48,7 +48,7 @@ export const textOf = value => (isNested(value) ? preview(value) : value === und
 
 function preview(value, depth = 0) {
 	if (!isNested(value)) {
-		return typeof value === 'string' ? JSON.stringify(value.slice(0, PREVIEW_LENGTH)) : String(value);
+		return typeof value === 'string' && value !== '[masked]' ? JSON.stringify(value.slice(0, PREVIEW_LENGTH)) : String(value);
 	}
 
 	const isList = Array.isArray(value);
