@@ -25,5 +25,6 @@ include cbox-drain/local.am
 include cbox-drain/exports/local.am
 include cbox-drain/doctor/local.am
 include cbox-drain/inspector/local.am
+include examples/plugins/local.am
 include packaging/local.am
 include tests/local.am

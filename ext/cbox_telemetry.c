@@ -5,6 +5,7 @@
 
 #include "ext/bindings/status.h"
 #include "ext/bindings/web3tracer.h"
+#include "ext/bindings/zray.h"
 #include "ext/crash/handler.h"
 #include "ext/globals.h"
 #include "ext/hooks/engine.h"
@@ -43,7 +44,9 @@ static PHP_MINIT_FUNCTION(cbox_telemetry)
 	cbox_engine_hook(type == MODULE_PERSISTENT);
 	cbox_process_startup();
 	cbox_tracer_startup(type == MODULE_PERSISTENT);
+	cbox_capture_startup();
 	register_cbox_telemetry_symbols(module_number);
+	cbox_zray_startup(register_class_ZRayPlugin(), register_class_ZRayExtension());
 	return SUCCESS;
 }
 
@@ -53,6 +56,7 @@ static PHP_MSHUTDOWN_FUNCTION(cbox_telemetry)
 	cbox_process_shutdown();
 	cbox_tracer_shutdown();
 	cbox_engine_unhook();
+	cbox_exchange_unhook();
 	UNREGISTER_INI_ENTRIES();
 	return SUCCESS;
 }
@@ -69,7 +73,8 @@ static PHP_RINIT_FUNCTION(cbox_telemetry)
 	if (CBOX_G(settings).enabled && !php_during_module_startup()) {
 		cbox_stamp_begin_request();
 		cbox_process_begin_request();
-		if (CBOX_G(settings).automatic) {
+		/* A capture takes its name and operations from the unit. */
+		if (cbox_capture_begin_request() || CBOX_G(settings).automatic) {
 			cbox_unit_begin_automatic();
 		}
 		cbox_tracer_begin_request();
@@ -82,6 +87,7 @@ static PHP_RSHUTDOWN_FUNCTION(cbox_telemetry)
 	(void)type;
 	(void)module_number;
 	cbox_unit_keep_settings();
+	cbox_capture_stop();
 	cbox_tracer_end_request();
 	return SUCCESS;
 }
@@ -90,6 +96,7 @@ static PHP_RSHUTDOWN_FUNCTION(cbox_telemetry)
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(cbox_telemetry)
 {
 	cbox_tracer_end_request(); /* A session handler can start a trace as late as this. */
+	cbox_capture_end_request();
 	cbox_unit_end_request();
 	cbox_crash_note_alive();
 	return SUCCESS;

@@ -71,3 +71,50 @@ function web3tracer_disable(string|int $pathOrFormat = WEB3TRACER_OUTPUT_PROCESS
 function web3tracer_tag(string $name): void {}
 
 function web3tracer_endTag(): void {}
+
+/** @not-serializable */
+final class ZRayPlugin
+{
+    public function __construct(string $namespace, bool $enabled = false) {}
+
+    public function traceFunction(string $funcName, ?callable $enterFunc, ?callable $leaveFunc): bool {}
+
+    public function untraceFunction(string $funcName): bool {}
+
+    public function hasTraceFunction(string $funcName): bool {}
+
+    public function setEnabledAfter(string $funcName): void {}
+
+    public function setEnabled(bool $enable = true): void {}
+
+    public function isEnabled(): bool {}
+}
+
+/** @not-serializable */
+class ZRayExtension
+{
+    /** @implementation-alias ZRayPlugin::__construct */
+    public function __construct(string $namespace, bool $enabled = false) {}
+
+    /** @implementation-alias ZRayPlugin::traceFunction */
+    public function traceFunction(string $funcName, ?callable $enterFunc, ?callable $leaveFunc): bool {}
+
+    /** @implementation-alias ZRayPlugin::untraceFunction */
+    public function untraceFunction(string $funcName): bool {}
+
+    /** @implementation-alias ZRayPlugin::hasTraceFunction */
+    public function hasTraceFunction(string $funcName): bool {}
+
+    /** @implementation-alias ZRayPlugin::setEnabledAfter */
+    public function setEnabledAfter(string $funcName): void {}
+
+    /** @implementation-alias ZRayPlugin::setEnabled */
+    public function setEnabled(bool $enable = true): void {}
+
+    /** @implementation-alias ZRayPlugin::isEnabled */
+    public function isEnabled(): bool {}
+
+    public function traceFile(string $path, ?callable $enterFunc, ?callable $leaveFunc): bool {}
+
+    public function setMetadata(array $metadata): void {}
+}

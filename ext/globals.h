@@ -4,6 +4,7 @@
 
 #include <php.h>
 
+#include "ext/capture/capture.h"
 #include "ext/crash/incident.h"
 #include "ext/crash/witness.h"
 #include "ext/operations/operation.h"
@@ -38,6 +39,7 @@ cbox_journal journal;
 cbox_stamp stamp;
 cbox_slow slow;
 cbox_sink sink;
+cbox_open_capture capture;
 ZEND_END_MODULE_GLOBALS(cbox_telemetry)
 
 ZEND_EXTERN_MODULE_GLOBALS(cbox_telemetry)

@@ -52,6 +52,11 @@ static inline bool cbox_str_equals(cbox_str a, cbox_str b)
 	return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
+static inline bool cbox_str_starts(cbox_str text, cbox_str start)
+{
+	return text.size >= start.size && memcmp(text.bytes, start.bytes, start.size) == 0;
+}
+
 /* At most `limit` bytes, ending between UTF-8 characters. Async-signal-safe. */
 cbox_str cbox_str_cut(cbox_str text, size_t limit);
 

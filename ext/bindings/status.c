@@ -127,6 +127,7 @@ static void build_status(zval *status)
 	PUT_BOOL(status, "thread_safe", CBOX_THREADED);
 	PUT_BOOL(status, "debug", ZEND_DEBUG);
 	put_profiler(status);
+	PUT_TEXT(status, "capture_status", cbox_capture_obstacle() != NULL ? cbox_capture_obstacle() : "ready");
 	PUT_TEXT(status, "tracer_status", cbox_tracer_obstacle() != NULL ? cbox_tracer_obstacle() : "ready");
 	put_unit(status);
 	put_spool(status);

@@ -101,6 +101,11 @@ void cbox_tracer_startup(bool is_persistent)
 	}
 }
 
+bool cbox_tracer_is_registered(void)
+{
+	return tracer.obstacle == NULL;
+}
+
 const char *cbox_tracer_obstacle(void)
 {
 	if (!CBOX_G(settings).enabled) {

@@ -13,6 +13,8 @@ typedef struct {
 /* Registers the observer if a setting or CBOX_TRACE asks for it, and takes that variable out of the environment. */
 void cbox_tracer_startup(bool is_persistent);
 
+bool cbox_tracer_is_registered(void);
+
 /* NULL if traces can be made, or else why not. */
 const char *cbox_tracer_obstacle(void);
 

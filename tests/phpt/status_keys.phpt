@@ -10,6 +10,7 @@ show_types(cbox_telemetry_status());
 arena_peak_bytes: int
 auto: bool
 breadcrumbs_written: int
+capture_status: string
 crash_path: string
 crash_recorder: string
 debug: bool

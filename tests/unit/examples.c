@@ -108,6 +108,19 @@ static const uint64_t trace_costs[][CBOX_TRACE_WIDTH] = {
 	{190000000, 2, 0, 512, 256},
 };
 
+static const cbox_capture capture = {
+	.flags = CBOX_CAPTURE_MASKED,
+	.status = 201,
+	.user_cpu_ns = 31000000,
+	.system_cpu_ns = 4000000,
+	.peak_bytes = 2097152,
+	.error_count = 1,
+	.method = TEXT("POST"),
+	.url = TEXT("https://shop.test/checkout?token=[masked]"),
+};
+static const char details[] = "{\"variables\":{\"_GET\":{\"token\":\"[masked]\"}},\"tabs\":[{\"plugin\":\"database\","
+			      "\"name\":\"Queries\",\"rows\":[{\"SQL\":\"select 1\"}]}]}";
+
 static const cbox_dropped dropped = {.count = 17, .kind = CBOX_KIND_PROFILE};
 
 static void add_frames(cbox_record *record, const cbox_frame frames[3])
@@ -155,6 +168,11 @@ cbox_record example_record(cbox_kind kind)
 		record.operations = operations;
 		record.operation_count = CBOX_COUNT(operations);
 		break;
+	case CBOX_KIND_CAPTURE:
+		record.capture = &capture;
+		record.details = details;
+		record.details_size = sizeof(details) - 1;
+		__attribute__((fallthrough));
 	case CBOX_KIND_TRACE:
 		add_tree(&record, (const uint64_t *)trace_costs, CBOX_TRACE_WIDTH);
 		record.trace = &trace;
@@ -206,6 +224,7 @@ void assert_same_record(const cbox_record *actual, const cbox_record *expected)
 	SAME_ONE(fault);
 	SAME_ONE(profile);
 	SAME_ONE(trace);
+	SAME_ONE(capture);
 	SAME_ONE(dropped);
 	ck_assert_uint_eq(actual->tree.text_size, expected->tree.text_size);
 	if (expected->tree.text_size > 0) {
@@ -218,6 +237,7 @@ void assert_same_record(const cbox_record *actual, const cbox_record *expected)
 	SAME_ALL(modules, module_count);
 	SAME_ALL(crumbs, crumb_count);
 	SAME_ALL(operations, operation_count);
+	SAME_ALL(details, details_size);
 }
 
 void random_seed(unsigned seed)

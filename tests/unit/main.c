@@ -28,6 +28,7 @@ int main(void)
 	add_case(suite, "store", add_store_tests);
 	add_case(suite, "pending", add_pending_tests);
 	add_case(suite, "history", add_history_tests);
+	add_case(suite, "mask", add_mask_tests);
 	add_case(suite, "metrics", add_metrics_tests);
 	add_case(suite, "slot", add_slot_tests);
 	if (geteuid() == 0) {

@@ -218,6 +218,7 @@ static const struct {
 	{CBOX_KIND_PROFILE, CBOX_SECTION_PROFILE}, {CBOX_KIND_PROFILE, CBOX_SECTION_FRAMES},
 	{CBOX_KIND_PROFILE, CBOX_SECTION_COSTS},   {CBOX_KIND_DROPPED, CBOX_SECTION_DROPPED},
 	{CBOX_KIND_TRACE, CBOX_SECTION_TRACE},	   {CBOX_KIND_TRACE, CBOX_SECTION_COSTS},
+	{CBOX_KIND_CAPTURE, CBOX_SECTION_TRACE},   {CBOX_KIND_CAPTURE, CBOX_SECTION_CAPTURE},
 };
 
 START_TEST(a_record_without_a_section_that_it_needs_is_refused)
@@ -309,7 +310,7 @@ START_TEST(kinds_are_parsed_in_any_case)
 
 static void add_for_each_kind(TCase *tests, const TTest *test)
 {
-	tcase_add_loop_test(tests, test, CBOX_KIND_CRASH, CBOX_KIND_TRACE + 1);
+	tcase_add_loop_test(tests, test, CBOX_KIND_CRASH, CBOX_KIND_END);
 }
 
 void add_record_tests(TCase *tests)

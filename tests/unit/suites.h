@@ -8,6 +8,7 @@ void add_base_tests(TCase *tests);
 void add_directory_tests(TCase *tests);
 void add_graph_tests(TCase *tests);
 void add_history_tests(TCase *tests);
+void add_mask_tests(TCase *tests);
 void add_metrics_tests(TCase *tests);
 void add_pending_tests(TCase *tests);
 void add_record_tests(TCase *tests);

@@ -16,6 +16,11 @@ use Cbox\Bench\Support\Workload;
 /** The tracer beside tideways_xhprof, if this PHP has it. An observer is for life, so each variant is a process. */
 final class Tracer
 {
+    private const PEERS = [
+        Tracing::RECORDING => Tracing::TIDEWAYS_FASTEST,
+        Tracing::GRAPH => Tracing::TIDEWAYS_FASTEST,
+        Tracing::CAPTURED => Tracing::TIDEWAYS_DEFAULT,
+    ];
     private const SHARE = 0.5;
     private const CALLS = 200_000;
     private const STEPS = 50;
@@ -41,7 +46,8 @@ final class Tracer
 
         Process::output([PHP_BINARY, Laravel::FIXTURES . '/install.php', "$lab->directory/installed", PHP_VERSION]);
         $root = Laravel::create($lab, Rounds::BASELINE);
-        self::compare($lab, 'a Laravel request', 'µs', $variants, static fn (string $variant, array $options) =>
+        $all = $variants + self::capturing($lab);
+        self::compare($lab, 'a Laravel request', 'µs', $all, static fn (string $variant, array $options) =>
             self::serve($lab, $root, $variant, $options));
         self::decouple($lab, $variants[Tracing::GRAPH]);
     }
@@ -59,6 +65,16 @@ final class Tracer
 
         return [Tracing::OFF => $off, Tracing::IDLE => $on, Tracing::RECORDING => $on, Tracing::GRAPH => $on]
             + (is_file(PHP_EXTENSION_DIR . '/tideways_xhprof.so') ? $peers : []);
+    }
+
+    /** @return array<string, list<string>> With the shipped plugins. A capture includes writing its record. */
+    private static function capturing(Lab $lab): array
+    {
+        Process::output([$lab->drain, 'track', 'start', '--token', Tracing::TOKEN, '--dir', $lab->spool]);
+        $on = [...$lab->ours, '-d', 'cbox_telemetry.auto=0', '-d', 'cbox_telemetry.capture.enabled=1'];
+        array_push($on, '-d', 'cbox_telemetry.capture.plugin_dir=' . dirname(__DIR__, 3) . '/examples/plugins');
+
+        return [Tracing::NO_TOKEN => $on, Tracing::CAPTURED => $on];
     }
 
     /**
@@ -82,12 +98,14 @@ final class Tracer
         Report::row('noise', $rounds->added(Rounds::REPEAT)->format($unit));
         foreach (array_keys($variants) as $variant) {
             $remark = '';
-            if (in_array($variant, [Tracing::RECORDING, Tracing::GRAPH]) && isset($variants[Tracing::TIDEWAYS_FASTEST])) {
+            $peer = self::PEERS[$variant] ?? '';
+            if (isset($variants[$peer])) {
                 $remark = sprintf(
-                    '%s to the fastest, target %s: %s',
-                    Report::ratio($rounds->added($variant), $rounds->added(Tracing::TIDEWAYS_FASTEST)),
+                    '%s to %s, target %s: %s',
+                    Report::ratio($rounds->added($variant), $rounds->added($peer)),
+                    $peer,
                     self::SHARE,
-                    $rounds->addedPercent($variant, Tracing::TIDEWAYS_FASTEST, self::SHARE)->judgeAtMost(0),
+                    $rounds->addedPercent($variant, $peer, self::SHARE)->judgeAtMost(0),
                 );
             }
             Report::row($variant, $rounds->added($variant)->format($unit), $remark);

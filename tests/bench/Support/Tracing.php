@@ -13,6 +13,9 @@ final class Tracing
     public const IDLE = 'enabled but idle';
     public const RECORDING = 'tracing';
     public const GRAPH = 'tracing, with the graph';
+    public const NO_TOKEN = 'capture on, no token';
+    public const CAPTURED = 'captured';
+    public const TOKEN = 'the-benchmark-token';
     public const TIDEWAYS_FASTEST = 'tideways, fastest';
     public const TIDEWAYS_DEFAULT = 'tideways, default';
 
