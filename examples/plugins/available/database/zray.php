@@ -121,10 +121,10 @@ final class Queries
     private function add(array $context, array &$storage, mixed $sql, array $bindings): void
     {
         $sql = is_string($sql) ? $sql : '';
-        $seen = &$this->seen[$sql];
-        $seen ??= ['first' => $this->count + 1, 'times' => 0, 'us' => 0];
+        $seen = $this->seen[$sql] ?? ['first' => $this->count + 1, 'times' => 0, 'us' => 0];
         $seen['times']++;
         $seen['us'] += $context['durationInclusive'];
+        $this->seen[$sql] = $seen;
 
         $site = self::callSite($context);
         $error = self::error($context);
