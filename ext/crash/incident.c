@@ -11,6 +11,9 @@
 /* Another thread's crash may be with a slow handler of the program's while PHP runs on. */
 #define OTHER_THREAD_GRACE_NS (10 * CBOX_SECOND)
 
+/* How long the program's own handler gets to end the process, or to recover, before the next signal is recorded. */
+#define VERDICT_NS (100 * CBOX_MS)
+
 /* One thread at a time records or withdraws. */
 static _Atomic pid_t thread_in_turn;
 
@@ -28,6 +31,34 @@ static bool take_turn_sigsafe(pid_t thread_id)
 		cbox_pause_sigsafe(CBOX_MS);
 	}
 	return true;
+}
+
+static bool is_verdict_due_sigsafe(pid_t thread_id)
+{
+	const int64_t now_ns = cbox_clock_ns(CLOCK_MONOTONIC);
+	bool is_due = false;
+
+	cbox_threads_begin_visit_sigsafe();
+	for (const cbox_thread *each = NULL; !is_due && (each = cbox_holders_next_sigsafe(each)) != NULL;) {
+		const int64_t recorded_ns = each->incident.recorded_ns;
+
+		is_due = recorded_ns != 0 && now_ns - recorded_ns < VERDICT_NS && each->incident.thread_id != thread_id;
+	}
+	cbox_threads_end_visit_sigsafe();
+	return is_due;
+}
+
+/* Otherwise a fault that the host would recover from could replace a real crash, or be left standing beside it. */
+static bool take_turn_after_verdict_sigsafe(pid_t thread_id)
+{
+	for (int64_t waited_ns = 0; take_turn_sigsafe(thread_id); waited_ns += CBOX_MS) {
+		if (waited_ns >= VERDICT_NS || !is_verdict_due_sigsafe(thread_id)) {
+			return true;
+		}
+		thread_in_turn = 0;
+		cbox_pause_sigsafe(CBOX_MS);
+	}
+	return false;
 }
 
 /* A thread that is not PHP's takes the spare slot. Where PHP has but one thread there is none, and it takes that one's.
@@ -62,7 +93,7 @@ bool cbox_incident_record_sigsafe(cbox_crash *crash, bool is_final)
 {
 	const pid_t thread_id = cbox_thread_id_sigsafe();
 
-	if (!take_turn_sigsafe(thread_id)) {
+	if (!take_turn_after_verdict_sigsafe(thread_id)) {
 		return false;
 	}
 	cbox_threads_begin_visit_sigsafe();
@@ -75,6 +106,7 @@ bool cbox_incident_record_sigsafe(cbox_crash *crash, bool is_final)
 		holder->incident.thread_id = thread_id;
 		holder->incident.recorded_ns = cbox_clock_ns(CLOCK_MONOTONIC);
 		cbox_recorder_write_sigsafe(crash);
+		holder->incident.recorded_ns = cbox_clock_ns(CLOCK_MONOTONIC); /* That can take most of a second. */
 		cbox_process_interrupt_sigsafe(holder);
 	}
 	if (is_final && holder != NULL && holder->incident.recorded_ns != 0) {

@@ -49,12 +49,19 @@ final class DeathTest extends ThreadsCase
         self::assertSame(["crash.recorded guilty: $fault culprit", ...self::BYSTANDERS], $this->deaths());
     }
 
-    public function testThreadsThatCrashAtOnceGiveOneRecord(): void
+    public static function hostHandlers(): iterable
+    {
+        yield 'none' => [false];
+        yield 'one that ends the process' => [true];
+    }
+
+    /** @dataProvider hostHandlers */
+    public function testThreadsThatCrashAtOnceGiveOneRecord(bool $hostHasHandler): void
     {
         $result = $this->host('
             function culprit() { reach(uniqid(more_entropy: true)); while (count(glob("reached-*")) < 6); fault_null_dereference(); }
             function main() { together(array_fill(0, 6, "culprit")); }
-        ');
+        ', extensions: $hostHasHandler ? [Build::fixture('host')] : [], env: ['HOST_HANDLER' => 'default']);
 
         self::assertSame(SIGSEGV, $result->signal);
         self::assertSame(['crash.recorded -: fault_null_dereference culprit'], $this->deaths());
@@ -130,6 +137,17 @@ final class DeathTest extends ThreadsCase
         $host->waitForOutput('ready');
 
         self::assertSame(['crash.recorded -: fault_in_forked_child main'], $this->deaths());
+    }
+
+    public function testTakingASlotInTheHandlerFitsOnTheHostsSmallSignalStack(): void
+    {
+        // The second child finds the first one's crash in the slot, and has to publish it.
+        $this->host('
+            function twice() { fault_in_forked_child(); fault_in_forked_child(); }
+            function main() { together(["twice"], 1, "go"); }
+        ')->ok();
+
+        self::assertSame(array_fill(0, 2, 'crash.recorded -: fault_in_forked_child twice'), $this->deaths());
     }
 
     public function testAChildThatLivesOnKeepsNoneOfTheThreadsSlots(): void
