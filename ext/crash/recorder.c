@@ -5,6 +5,7 @@
 
 #include "ext/crash/guard.h"
 #include "ext/crash/native.h"
+#include "ext/crash/signal_stack.h"
 #include "ext/globals.h"
 #include "ext/stack/snapshot.h"
 #include "spool/pending.h"
@@ -37,6 +38,14 @@ static void free_descriptors_sigsafe(const cbox_crash *crash)
 			missing--;
 		}
 	}
+}
+
+/* With no signal stack, the handler is on the thread's own. */
+static bool has_room_sigsafe(const cbox_crash *crash)
+{
+	const size_t size = crash->context->uc_stack.ss_size;
+
+	return size == 0 || size >= CBOX_ROOMY_STACK;
 }
 
 static void claim_slot(void *crash)
@@ -100,7 +109,7 @@ void cbox_recorder_write_sigsafe(cbox_crash *crash)
 	cbox_thread *holder = crash->holder;
 
 	/* A child that crashes before it is back in PHP code has none yet. */
-	if (cbox_journal_visit_sigsafe(&holder->journal) == NULL && crash->on_php_thread) {
+	if (cbox_journal_visit_sigsafe(&holder->journal) == NULL && crash->on_php_thread && has_room_sigsafe(crash)) {
 		cbox_guard_run_sigsafe(claim_slot, crash, signal);
 	}
 

@@ -11,13 +11,14 @@
 #define STACK_BYTES ((size_t)256 * 1024)
 
 /* It has a guard page below it. */
-void cbox_signal_stack_provide(stack_t *ours)
+void cbox_signal_stack_provide(stack_t *ours, size_t least_size)
 {
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	const size_t size = STACK_BYTES + (4 * getauxval(AT_MINSIGSTKSZ) / page + 2) * page;
 	stack_t current;
 
-	if (ours->ss_sp != NULL || sigaltstack(NULL, &current) < 0 || !(current.ss_flags & SS_DISABLE)) {
+	if (ours->ss_sp != NULL || sigaltstack(NULL, &current) < 0 ||
+	    (!(current.ss_flags & SS_DISABLE) && current.ss_size >= least_size)) {
 		return;
 	}
 	void *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);

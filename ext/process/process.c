@@ -52,7 +52,7 @@ static void forget(cbox_thread *thread)
 	thread->checks.due_ns = 0;
 }
 
-/* Runs inside fork(), so it only forgets. Of all the threads, the child has just this one. */
+/* Runs inside fork(), so it does little but forget. Of all the threads, the child has just this one. */
 static void on_fork_in_child(void)
 {
 	cbox_thread *self = cbox_threads_current();
@@ -62,16 +62,20 @@ static void on_fork_in_child(void)
 	cbox_crash_adopt_child();
 	cbox_threads_forget(forget);
 	cbox_spare_forget();
-	if (self != NULL && cbox_threads_add(self)) {
-		cbox_process_interrupt_sigsafe(self);
+	if (self == NULL || !cbox_threads_add(self)) {
+		return;
 	}
+	/* Until its next safe point it has no slot, so the handler would have to take one. */
+	if (cbox_crash_is_armed()) {
+		cbox_signal_stack_provide(&self->signal_stack, CBOX_ROOMY_STACK);
+	}
+	cbox_process_interrupt_sigsafe(self);
 }
 
 void cbox_process_startup(void)
 {
 	first_thread = pthread_self();
-	cbox_threads_startup(cbox_process_leave);
-	pthread_atfork(NULL, NULL, on_fork_in_child);
+	cbox_threads_startup(cbox_process_leave, on_fork_in_child);
 
 	if (CBOX_G(settings).enabled) {
 		cbox_sink_configure();
@@ -155,7 +159,7 @@ static void keep_slot(int64_t now_ns, bool moved)
 
 	cbox_threads_lock();
 	cbox_native_load();
-	cbox_signal_stack_provide(&CBOX_G(signal_stack));
+	cbox_signal_stack_provide(&CBOX_G(signal_stack), 0);
 	cbox_crash_arm();
 	cbox_threads_unlock();
 

@@ -16,6 +16,7 @@ static struct {
 	bool has_key;
 	pthread_key_t key;
 	void (*on_exit)(cbox_thread *thread);
+	void (*on_fork)(void);
 } threads;
 
 static void make_locks(void)
@@ -52,6 +53,7 @@ static void after_fork_in_child(void)
 	threads.visits = 0;
 	threads.forking_thread = 0;
 	make_locks();
+	threads.on_fork();
 }
 
 /* Looked up anew, since PHP may be shutting down on another thread, and freeing it. */
@@ -67,12 +69,16 @@ static void on_thread_exit(void *unused)
 	cbox_threads_unlock();
 }
 
-void cbox_threads_startup(void (*on_exit)(cbox_thread *thread))
+void cbox_threads_startup(void (*on_exit)(cbox_thread *thread), void (*on_fork)(void))
 {
-	make_locks();
-	threads.on_exit = on_exit;
+	/* PHP can start again without loading us anew: musl never unloads a library, nor drops its fork handlers. */
+	if (threads.on_fork == NULL) {
+		make_locks();
+		threads.on_exit = on_exit;
+		threads.on_fork = on_fork;
+		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+	}
 	threads.has_key = pthread_key_create(&threads.key, on_thread_exit) == 0;
-	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void cbox_threads_shutdown(void)

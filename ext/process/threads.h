@@ -28,8 +28,11 @@ static inline const zend_execute_data *cbox_threads_frame_sigsafe(const cbox_mem
 	return __atomic_load_n(member->current_frame, __ATOMIC_RELAXED);
 }
 
-/* `on_exit` is called for a thread that ends while it is listed, as Apache's do. It holds the lock. */
-void cbox_threads_startup(void (*on_exit)(cbox_thread *thread));
+/*
+ * `on_exit` is called, with the lock held, for a thread that ends while it is
+ * listed, as Apache's do. `on_fork` is called in a child, inside fork().
+ */
+void cbox_threads_startup(void (*on_exit)(cbox_thread *thread), void (*on_fork)(void));
 void cbox_threads_shutdown(void);
 
 /* Guards all changes to the list and to what the process has once. It nests, and holds forks back. */

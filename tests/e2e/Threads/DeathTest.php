@@ -139,7 +139,7 @@ final class DeathTest extends ThreadsCase
         self::assertSame(['crash.recorded -: fault_in_forked_child main'], $this->deaths());
     }
 
-    public function testTakingASlotInTheHandlerFitsOnTheHostsSmallSignalStack(): void
+    public function testAChildOfAThreadWithASmallSignalStackCanTakeASlotAsItCrashes(): void
     {
         // The second child finds the first one's crash in the slot, and has to publish it.
         $this->host('
@@ -148,6 +148,16 @@ final class DeathTest extends ThreadsCase
         ')->ok();
 
         self::assertSame(array_fill(0, 2, 'crash.recorded -: fault_in_forked_child twice'), $this->deaths());
+    }
+
+    public function testACrashWithNoRoomForASlotIsCountedOnASmallSignalStack(): void
+    {
+        $inside = $this->mountNamespace("mount -t tmpfs -o size=64k tmpfs $this->spool");
+
+        $result = $this->host('function main() { together(["fault_null_dereference"], 1, "go"); }', wrapper: $inside);
+
+        self::assertSame(SIGSEGV, $result->signal);
+        self::assertSame(1, self::only('spool.dropped', $this->events(wrapper: $inside))->attributes['spool.count']);
     }
 
     public function testAChildThatLivesOnKeepsNoneOfTheThreadsSlots(): void

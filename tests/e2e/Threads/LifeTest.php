@@ -126,6 +126,28 @@ final class LifeTest extends ThreadsCase
         self::assertSame([], $this->events());
     }
 
+    public static function libraries(): iterable
+    {
+        yield 'loaded anew' => [[]];
+        yield 'never unloaded, as on musl' => [['ZEND_DONT_UNLOAD_MODULES' => '1']];
+    }
+
+    /** @dataProvider libraries */
+    public function testPhpCanStartAgainInTheSameProcess(array $env): void
+    {
+        $reports = $this->reports(self::BRIEF . '
+            function main() {
+                churn(1);
+                brief();
+                report(uniqid(), [cbox_telemetry_status()["crash_recorder"], holdings()]);
+            }
+        ', extensions: ['pdo_sqlite'], env: ['HOST_THEN' => 'restart', ...$env]);
+
+        $life = ['armed', ['tickers' => 1, 'timers' => 2, 'slots' => 2, 'metrics' => 1]];
+        self::assertSame([$life, $life], array_values($reports));
+        self::assertSame([], $this->events());
+    }
+
     /** @group unsanitized */
     public function testAChildForkedAmongBusyThreadsIsSampledAndHoldsOnlyItsOwn(): void
     {
