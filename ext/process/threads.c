@@ -140,10 +140,10 @@ bool cbox_threads_add(cbox_thread *thread)
 
 void cbox_threads_remove(cbox_thread *thread)
 {
+	*link_to(thread) = thread->member.next;
 	if (cbox_threads_current() == thread) {
 		pthread_setspecific(threads.key, NULL);
 	}
-	*link_to(thread) = thread->member.next;
 	cbox_threads_await_visits();
 	thread->member.is_listed = false;
 }
