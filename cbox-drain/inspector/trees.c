@@ -9,7 +9,7 @@
 #include "inspector/api.h"
 
 /* A browser takes long over more. Zooming asks for those that were left out. */
-#define MAX_BOXES 1500
+#define MAX_BOXES 1000
 
 /* NULL after cbox_fail(). */
 static const cbox_merge *merge_of(cbox_inspector *inspector, const char *id)

@@ -35,8 +35,8 @@ final class PageTest extends TestCase
         $names = ['{main}', 'large', 'small'];
         $nodes = [[0, 0, 0, 1], [1, 1, 0, 1], [1, 2, 100_000_000, 1]];
         for ($i = 0; $i < 3000; $i++) {
-            $names[] = $i < 1000 ? "tiny$i" : "part$i";
-            $nodes[] = $i < 1000 ? [3, $i + 3, 1000, 1] : [2, $i + 3, 100_000 + $i, 1];
+            $names[] = $i < 500 ? "tiny$i" : "part$i";
+            $nodes[] = $i < 500 ? [3, $i + 3, 1000, 1] : [2, $i + 3, 100_000 + $i, 1];
         }
         return [
             RecordFile::crash()->frames($stack)->crumbs([['user', 'paying', 9_000_000_000]]),

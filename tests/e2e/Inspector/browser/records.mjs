@@ -109,12 +109,12 @@ await inBrowser(address, async ({page, context, button, cells, listed, panel, ro
 	const boxes = name => page.locator('#graph > svg:not(.hidden)', {hasText: name});
 	assert.equal(await boxes('tiny').count(), 0);
 	await boxes('small').locator('rect').click();
-	await eventually(() => boxes('tiny').count(), 1000);
+	await eventually(() => boxes('tiny').count(), 500);
 	await press('Escape');
 	await eventually(() => boxes('large').count(), 1);
 	await tab('Call tree');
-	await search('calls', 'tiny999');
-	assert.deepEqual(await cells('#detail', 5), ['{main}', 'small', 'tiny999']);
+	await search('calls', 'tiny499');
+	assert.deepEqual(await cells('#detail', 5), ['{main}', 'small', 'tiny499']);
 
 	// A link leads to its record and tab, also in a new window.
 	await button('Copy link').click();
