@@ -18,7 +18,7 @@ cbox_str cbox_request_variable(const char *name)
 	/* A copy, since another thread's putenv() may free the original. */
 	tsrm_env_lock();
 	cbox_str found = cbox_str_of(getenv(name));
-	if (found.size > 0) {
+	if (CBOX_THREADED && found.size > 0) {
 		found.bytes = memcpy(zend_arena_alloc(&CG(arena), found.size + 1), found.bytes, found.size + 1);
 	}
 	tsrm_env_unlock();

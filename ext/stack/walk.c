@@ -2,6 +2,8 @@
 
 #include <zend_generators.h>
 
+#include "ext/stack/source.h"
+
 #define MAX_STEPS 4096
 
 /* Reads one field of a struct in the engine's memory. */
@@ -170,10 +172,18 @@ static bool collect(collector *text, cbox_peek peek, const char *from, size_t si
 
 static bool collect_string(collector *text, cbox_peek peek, const zend_string *from)
 {
+	const size_t at = text->size;
 	zend_string head;
 
-	return peek(&head, from, offsetof(zend_string, val)) && GC_TYPE(&head) == IS_STRING &&
-	       collect(text, peek, (const char *)from + offsetof(zend_string, val), ZSTR_LEN(&head));
+	if (!peek(&head, from, offsetof(zend_string, val)) || GC_TYPE(&head) != IS_STRING ||
+	    !collect(text, peek, (const char *)from + offsetof(zend_string, val), ZSTR_LEN(&head))) {
+		return false;
+	}
+
+	const cbox_str whole = {text->bytes + at, text->size - at};
+	const cbox_str kept = cbox_source_conceal_sigsafe(whole);
+	text->size = at + kept.size;
+	return kept.size == whole.size || whole.bytes[0] != '{' || collect(text, cbox_peek_direct, "}", 1);
 }
 
 bool cbox_call_name_sigsafe(const cbox_call *call, cbox_peek peek, char buffer[CBOX_MAX_NAME + 1], cbox_str *out)
