@@ -77,30 +77,41 @@ build_project() {
 	make --silent --no-print-directory -C "$build" -j "$(nproc)" "$@"
 }
 
-# Unpacks the source of Debian's default PHP into $1, with an apt state of its own: the system's stays as it is.
-fetch_php_source() (
-	local package apt
+# Prints the name of Debian's default PHP, such as php8.2.
+php_package() {
+	dpkg-query -W -f '${Depends}' php-cli | grep -oE 'php[0-9]+\.[0-9]+'
+}
 
-	[[ ! -d $1 ]] || return 0
-	step "Fetching PHP's source"
-	package=$(dpkg-query -W -f '${Depends}' php-cli | grep -oE 'php[0-9]+\.[0-9]+')
-
+# Moves to a temporary folder, and sets $apt to an apt-get that keeps its state there: the system's stays as it is.
+# It has the lists of type $1 (deb or deb-src) from the system's Debian archives. The other arguments are its options.
+# Call it in a subshell, whose end removes the folder.
+use_private_apt() {
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 	cd "$scratch" || exit
-	mkdir -p lists/partial cache parts
-	# shellcheck disable=SC2016 # apt expands these.
-	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Component: main' |
+	mkdir -p lists/partial cache/archives/partial parts
+	apt-get indextargets --format "$1 \$(REPO_URI) \$(RELEASE) \$(COMPONENT)" 'Origin: Debian' 'Component: main' |
 		sort -u >sources.list
-	[[ -s sources.list ]] || fail "apt knows no Debian archive: run apt-get update, or give --source DIR"
+	[[ -s sources.list ]] || fail "apt knows no Debian archive: run apt-get update"
 
 	apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o "Dir::Etc::SourceParts=$scratch/parts"
-		-o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache" -o "APT::Sandbox::User=$(id -un)")
+		-o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache" -o "APT::Sandbox::User=$(id -un)" "${@:2}")
 	"${apt[@]}" update
-	"${apt[@]}" source --download-only "$package"
+}
+
+# Unpacks Debian's source package $1 into $2, unless that exists.
+fetch_source() (
+	[[ ! -d $2 ]] || return 0
+	step "Fetching the source of $1"
+	use_private_apt deb-src
+	"${apt[@]}" source --download-only "$1"
 	# Without Debian's patches, which need a new configure script and serve only its packaging.
 	mkdir unpacked
-	tar -xf "$package"_*.orig.tar.xz -C unpacked --strip-components 1 --no-same-owner
-	mkdir -p "${1%/*}"
-	mv unpacked "$1"
+	tar -xf "$1"_*.orig.tar.*[z2] -C unpacked --strip-components 1 --no-same-owner
+	mkdir -p "${2%/*}"
+	mv unpacked "$2"
 )
+
+fetch_php_source() {
+	fetch_source "$(php_package)" "$1"
+}
