@@ -26,8 +26,8 @@ uint64_t cbox_event_cost(const cbox_callgrind_event *event, const uint64_t *row)
 {
 	uint64_t sum = 0;
 
-	for (unsigned column = 0; event->columns >> column != 0; column++) {
-		sum += event->columns & 1U << column ? row[column] : 0;
+	for (unsigned left = event->columns; left != 0; left &= left - 1) {
+		sum += row[__builtin_ctz(left)];
 	}
 	return sum;
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #define FIRST_BUCKETS 256
+#define LISTED_CHILDREN 6
 #define TEXT_PER_FRAME 1024
 #define MAX_TEXT (UINT32_C(64) << 20)
 
@@ -23,6 +24,12 @@ typedef struct {
 	uint32_t size;
 } span_t;
 
+/* Of a node. 0 is none. */
+typedef struct {
+	uint32_t first_child;
+	uint32_t next_sibling;
+} links_t;
+
 struct cbox_builder {
 	size_t mapped;
 	unsigned width;
@@ -30,7 +37,12 @@ struct cbox_builder {
 	uint32_t text_limit;
 	index_t span_index;
 	index_t frame_index;
-	index_t node_index; /* Item n is node n + 1. */
+	index_t node_index; /* Of the children that their parent's list has no room for. Its limit is that of all nodes.
+			     */
+	uint32_t *indexed_nodes; /* By item. */
+	uint32_t node_count;
+	span_t last_file;
+	links_t *links;
 	char *text;
 	span_t *spans;
 	cbox_frame *frames;
@@ -142,11 +154,13 @@ static void carve_index(index_t *index, char *map, size_t *used)
 
 static void lay_out(cbox_builder *builder, char *map)
 {
-	const size_t nodes = (size_t)builder->node_index.limit + 1;
+	const size_t nodes = builder->node_index.limit;
 	size_t used = 0;
 
 	carve(map, &used, sizeof(*builder));
 	builder->nodes = carve(map, &used, nodes * sizeof(cbox_node));
+	builder->links = carve(map, &used, nodes * sizeof(links_t));
+	builder->indexed_nodes = carve(map, &used, nodes * sizeof(uint32_t));
 	builder->costs = carve(map, &used, nodes * builder->width * sizeof(uint64_t));
 	builder->frames = carve(map, &used, builder->frame_index.limit * sizeof(cbox_frame));
 	builder->spans = carve(map, &used, builder->span_index.limit * sizeof(span_t));
@@ -165,7 +179,8 @@ cbox_builder *cbox_builder_create(uint32_t max_frames, uint32_t max_nodes, unsig
 		.text_limit = (uint32_t)CBOX_MIN(text_limit, MAX_TEXT),
 		.span_index = {.limit = 2 * max_frames, .mask = FIRST_BUCKETS - 1},
 		.frame_index = {.limit = max_frames, .mask = FIRST_BUCKETS - 1},
-		.node_index = {.limit = CBOX_MAX(max_nodes, 1) - 1, .mask = FIRST_BUCKETS - 1},
+		.node_index = {.limit = CBOX_MAX(max_nodes, 1), .mask = FIRST_BUCKETS - 1},
+		.node_count = 1,
 	};
 
 	lay_out(&plan, NULL);
@@ -189,11 +204,14 @@ void cbox_builder_destroy(cbox_builder *builder)
 
 void cbox_builder_reset(cbox_builder *builder)
 {
-	memset(builder->costs, 0, ((size_t)builder->node_index.count + 1) * builder->width * sizeof(uint64_t));
+	memset(builder->costs, 0, (size_t)builder->node_count * builder->width * sizeof(uint64_t));
 	index_reset(&builder->span_index);
 	index_reset(&builder->frame_index);
 	index_reset(&builder->node_index);
 	builder->text_size = 0;
+	builder->last_file = (span_t){0};
+	builder->links[0] = (links_t){0};
+	builder->node_count = 1;
 }
 
 /* Returns the offset of the one copy of `text`, or CBOX_TREE_FULL. */
@@ -225,10 +243,24 @@ static uint32_t intern(cbox_builder *builder, cbox_str text)
 	return builder->spans[item].offset;
 }
 
+/* A function is often in the same file as the one before. */
+static uint32_t intern_file(cbox_builder *builder, cbox_str file)
+{
+	if (cbox_str_equals(file, (cbox_str){builder->text + builder->last_file.offset, builder->last_file.size})) {
+		return builder->last_file.offset;
+	}
+
+	const uint32_t offset = intern(builder, file);
+	if (offset != CBOX_TREE_FULL && file.size > 0) {
+		builder->last_file = (span_t){offset, (uint32_t)file.size};
+	}
+	return offset;
+}
+
 uint32_t cbox_builder_frame(cbox_builder *builder, cbox_str name, cbox_str file, uint32_t line)
 {
 	const uint32_t name_offset = intern(builder, name);
-	const uint32_t file_offset = intern(builder, file);
+	const uint32_t file_offset = intern_file(builder, file);
 	const cbox_frame frame = {name_offset, file_offset, (uint16_t)name.size, (uint16_t)file.size, line};
 	const uint32_t hash = hash_words((uint64_t)name_offset << 32 | file_offset, line);
 	uint32_t probe = 0;
@@ -250,24 +282,49 @@ uint32_t cbox_builder_frame(cbox_builder *builder, cbox_str name, cbox_str file,
 	return item;
 }
 
-uint32_t cbox_builder_child(cbox_builder *builder, uint32_t parent, uint32_t frame)
+static uint32_t add_node(cbox_builder *builder, uint32_t parent, uint32_t frame)
+{
+	builder->nodes[builder->node_count] = (cbox_node){parent, frame};
+	builder->links[builder->node_count] = (links_t){0};
+	return builder->node_count++;
+}
+
+static uint32_t indexed_child(cbox_builder *builder, uint32_t parent, uint32_t frame)
 {
 	const uint32_t hash = hash_words(parent, frame);
 	uint32_t probe = 0;
 	uint32_t item;
 
 	while ((item = index_next(&builder->node_index, hash, &probe)) != CBOX_TREE_FULL) {
-		if (builder->nodes[item + 1].parent == parent && builder->nodes[item + 1].frame == frame) {
-			return item + 1;
+		const cbox_node *node = &builder->nodes[builder->indexed_nodes[item]];
+
+		if (node->parent == parent && node->frame == frame) {
+			return builder->indexed_nodes[item];
 		}
 	}
-
-	item = index_add(&builder->node_index, hash);
-	if (item == CBOX_TREE_FULL) {
+	if (builder->node_count == builder->node_index.limit) {
 		return CBOX_TREE_FULL;
 	}
-	builder->nodes[item + 1] = (cbox_node){parent, frame};
-	return item + 1;
+	return builder->indexed_nodes[index_add(&builder->node_index, hash)] = add_node(builder, parent, frame);
+}
+
+/* Most nodes have few children, which lie near them in memory, as no bucket of an index does. */
+uint32_t cbox_builder_child(cbox_builder *builder, uint32_t parent, uint32_t frame)
+{
+	uint32_t *link = &builder->links[parent].first_child;
+
+	for (unsigned listed = 0; listed < LISTED_CHILDREN; listed++) {
+		if (*link == 0) {
+			return builder->node_count < builder->node_index.limit
+				       ? *link = add_node(builder, parent, frame)
+				       : CBOX_TREE_FULL;
+		}
+		if (builder->nodes[*link].frame == frame) {
+			return *link;
+		}
+		link = &builder->links[*link].next_sibling;
+	}
+	return indexed_child(builder, parent, frame);
 }
 
 uint64_t *cbox_builder_costs(cbox_builder *builder, uint32_t node)
@@ -277,7 +334,7 @@ uint64_t *cbox_builder_costs(cbox_builder *builder, uint32_t node)
 
 cbox_tree cbox_builder_tree(const cbox_builder *builder)
 {
-	const uint32_t node_count = builder->node_index.count + 1;
+	const uint32_t node_count = builder->node_count;
 
 	return (cbox_tree){
 		.text = builder->text,

@@ -178,8 +178,9 @@ static zend_string *scrub_text(const cbox_secrets *secrets, cbox_masker masker)
 /* The same for a string or a number. */
 static zend_string *scrub_scalar(const cbox_secrets *secrets, zval *value, const zend_string *form)
 {
-	if (Z_TYPE_P(value) == IS_STRING ? ZSTR_IS_INTERNED(Z_STR_P(value))
-					 : Z_TYPE_P(value) != IS_LONG || (Z_LVAL_P(value) > -1000000 && Z_LVAL_P(value) < 1000000)) {
+	if (Z_TYPE_P(value) == IS_STRING
+		    ? ZSTR_IS_INTERNED(Z_STR_P(value))
+		    : Z_TYPE_P(value) != IS_LONG || (Z_LVAL_P(value) > -1000000 && Z_LVAL_P(value) < 1000000)) {
 		return NULL;
 	}
 

@@ -6,6 +6,7 @@
 #include <zend_observer.h>
 
 #include "ext/attempt.h"
+#include "ext/stack/source.h"
 
 #define EACH_TRACE(trace) for (cbox_trace * (trace) = CBOX_G(tracer).running; (trace) != NULL; (trace) = (trace)->next)
 
@@ -155,6 +156,7 @@ static zend_op_array *trace_compiler(compilation *job, cbox_str file)
 		run_compiler(job);
 		return job->result;
 	}
+	file = cbox_source_conceal_sigsafe(file);
 	cbox_name_marker(&own, "(compile)", &file);
 	cbox_name_marker(&shared, "(compile)", NULL);
 	EACH_TRACE (trace) {

@@ -304,7 +304,7 @@ static void end_calls(cbox_trace *trace)
 static void append(cbox_tree *tree, cbox_node node, const uint64_t *costs)
 {
 	((cbox_node *)tree->nodes)[tree->node_count++] = node;
-	memcpy((uint64_t *)tree->costs + tree->cost_count, costs, CBOX_TRACE_WIDTH * sizeof(*costs));
+	memmove((uint64_t *)tree->costs + tree->cost_count, costs, CBOX_TRACE_WIDTH * sizeof(*costs));
 	tree->cost_count += CBOX_TRACE_WIDTH;
 }
 
@@ -317,7 +317,8 @@ static void gather(cbox_trace *trace)
 
 	*tree = built;
 	tree->nodes = safe_pemalloc(room, sizeof(cbox_node), 0, true);
-	tree->costs = safe_pemalloc(room, sizeof(one_call), 0, true);
+	/* The costs are packed over their own rows, which are wider, and so are read before they are reached. */
+	tree->costs = (const uint64_t *)trace->rows;
 	tree->node_count = 0;
 	for (uint32_t node = 0; node < built.node_count; node++) {
 		append(tree, built.nodes[node], trace->rows[node].costs);
@@ -377,7 +378,6 @@ void cbox_trace_free(cbox_trace *trace)
 	}
 	end_calls(trace);
 	pefree((void *)trace->tree.nodes, true);
-	pefree((void *)trace->tree.costs, true);
 
 	const uint32_t node_count = cbox_builder_tree(trace->builder).node_count;
 	if (node_count >= MIN(MAX_SPARE_NODES, trace->max_nodes)) {
