@@ -14,7 +14,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md CHANGELOG.md docs examples scripts
+EXTRA_DIST = LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs examples scripts
 
 AM_DISTCHECK_CONFIGURE_FLAGS = \
 	--with-php-config=$(PHP_CONFIG) --with-extension-dir='$$(libdir)/php' --disable-spool-dir
