@@ -279,11 +279,12 @@ final class SoakTest extends TestCase
 
     private function measureWorker(bool $isCalm, array $said): void
     {
+        // The first of the others to be measured may have just started, and one with no slot holds a marker open.
         $who = $isCalm ? 'lasting worker' : 'other workers';
-        $this->bounds->steady("$who: private RSS, KiB", self::field($said['status'], 'RssAnon'), 512);
-        // A worker that starts on a full disk holds one for its marker.
+        $rss = self::field($said['status'], 'RssAnon');
+        $this->bounds->steady("$who: private RSS, KiB", $rss, $isCalm ? 512 : 1024);
         $this->bounds->steady("$who: descriptors", $said['descriptors'], $isCalm ? 0 : 1);
-        $this->bounds->steady("$who: mappings", $said['mappings'], 8);
+        $this->bounds->steady("$who: mappings", $said['mappings'], $isCalm ? 8 : 16);
         $this->bounds->atMost("$who: threads", self::field($said['status'], 'Threads'), 2);
     }
 
