@@ -26,6 +26,7 @@ $benchmarks = [
     'inspector' => Benchmarks\Inspector::run(...),
     'laravel' => Benchmarks\Laravel::run(...),
     'tracer' => Benchmarks\Tracer::run(...),
+    'interfaces' => Benchmarks\Interfaces::run(...),
     'drain' => Benchmarks\Drain::run(...),
 ];
 $names = array_map('strtolower', array_slice($argv, 3)) ?: array_keys($benchmarks);

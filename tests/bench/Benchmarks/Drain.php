@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Cbox\Bench\Benchmarks;
 
+use Cbox\Bench\Support\Copies;
 use Cbox\Bench\Support\Estimate;
 use Cbox\Bench\Support\Lab;
 use Cbox\Bench\Support\Process;
@@ -22,38 +23,18 @@ final class Drain
         (new Process($lab->script($options, 'record', 'crash')))->wait();
         Process::output($lab->script($options, 'record', 'profile'));
 
-        $originals = [];
-        foreach (glob("$lab->spool/*/pending/*") as $path) {
-            $originals[pathinfo($path, PATHINFO_EXTENSION)] = file_get_contents($path);
-        }
-        count($originals) === 2 || throw new \RuntimeException('the spool lacks the crash or the profile');
-
-        $sizes = array_map('strlen', $originals);
+        $copies = new Copies($lab);
+        $sizes = ['crash' => $copies->averageSize('crash'), 'profile' => $copies->averageSize('profile')];
         Report::title("Drain: crashes of {$sizes['crash']} bytes and profiles of {$sizes['profile']}");
         foreach ([10000 => 5, 100000 => 1] as $count => $runs) {
             $count = min($count, $lab->scaled($count));
             $rates = $peaks = [];
             for ($run = 0; $run < $runs; $run++) {
-                self::fill(dirname($path, 2), $originals, $count);
+                $copies->fill($count);
                 [$rates[], $peaks[]] = self::drain($lab, $count);
             }
             self::report($count, $rates, max($peaks));
         }
-    }
-
-    /** @param array<string, string> $originals By kind. docs/format.md has the offsets. */
-    private static function fill(string $directory, array $originals, int $count): void
-    {
-        Process::output(['find', "$directory/pending", "$directory/history", '-type', 'f', '-delete']);
-        for ($i = 0; $i < $count; $i++) {
-            $kind = $i % 2 === 0 ? 'crash' : 'profile';
-            $id = random_bytes(16);
-            $time = unpack('P', $originals[$kind], 40)[1] + $i;
-            $record = substr_replace($originals[$kind], pack('x8a16P', $id, $time), 16, 32);
-            $record = substr_replace($record, pack('V', crc32($record)), 16, 4);
-            file_put_contents(sprintf('%s/pending/%020d-%s.%s', $directory, $time, bin2hex($id), $kind), $record);
-        }
-        Process::output(['sync', '--file-system', $directory]);
     }
 
     /** @return array{float, float} Records a second, and peak MiB. */

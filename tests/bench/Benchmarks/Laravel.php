@@ -52,13 +52,14 @@ final class Laravel
         Report::row('the package', $added->format('µs', 1), $verdict);
     }
 
-    /** @return string The application's root. */
-    public static function create(Lab $lab, string $pool): string
+    /** @return string The application's root. With a drain it has the package, whatever its pool. */
+    public static function create(Lab $lab, string $pool, ?string $drain = null): string
     {
         $root = self::root($lab, $pool);
-        $ignored = ['laravel/octane', ...($pool === self::PACKAGE ? [] : ['cbox-telemetry/laravel'])];
+        $ignored = ['laravel/octane', ...($pool === self::PACKAGE || $drain !== null ? [] : ['cbox-telemetry/laravel'])];
 
-        (require self::FIXTURES . '/create.php')($root, "$lab->directory/installed", ['APP_NAME' => 'Shop']);
+        $env = ['APP_NAME' => 'Shop'] + ($drain === null ? [] : ['CBOX_TELEMETRY_DRAIN' => $drain]);
+        (require self::FIXTURES . '/create.php')($root, "$lab->directory/installed", $env);
         $project = ['extra' => ['laravel' => ['dont-discover' => $ignored]]];
         file_put_contents("$root/composer.json", json_encode($project));
         Process::output([PHP_BINARY, "$root/artisan", 'config:cache']);

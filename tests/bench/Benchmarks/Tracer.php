@@ -46,7 +46,7 @@ final class Tracer
 
         Process::output([PHP_BINARY, Laravel::FIXTURES . '/install.php', "$lab->directory/installed", PHP_VERSION]);
         $root = Laravel::create($lab, Rounds::BASELINE);
-        $all = $variants + self::capturing($lab);
+        $all = $variants + array_fill_keys([Tracing::NO_TOKEN, Tracing::CAPTURED], $lab->capturing());
         self::compare($lab, 'a Laravel request', 'µs', $all, static fn (string $variant, array $options) =>
             self::serve($lab, $root, $variant, $options));
         self::decouple($lab, $variants[Tracing::GRAPH]);
@@ -65,16 +65,6 @@ final class Tracer
 
         return [Tracing::OFF => $off, Tracing::IDLE => $on, Tracing::RECORDING => $on, Tracing::GRAPH => $on]
             + (is_file(PHP_EXTENSION_DIR . '/tideways_xhprof.so') ? $peers : []);
-    }
-
-    /** @return array<string, list<string>> With the shipped plugins. A capture includes writing its record. */
-    private static function capturing(Lab $lab): array
-    {
-        Process::output([$lab->drain, 'track', 'start', '--token', Tracing::TOKEN, '--dir', $lab->spool]);
-        $on = [...$lab->ours, '-d', 'cbox_telemetry.auto=0', '-d', 'cbox_telemetry.capture.enabled=1'];
-        array_push($on, '-d', 'cbox_telemetry.capture.plugin_dir=' . dirname(__DIR__, 3) . '/examples/plugins');
-
-        return [Tracing::NO_TOKEN => $on, Tracing::CAPTURED => $on];
     }
 
     /**
@@ -121,10 +111,9 @@ final class Tracer
     private static function serve(Lab $lab, string $root, string $variant, array $options): \Closure
     {
         $socket = "$lab->directory/" . uniqid() . '.sock';
-        $cgi = dirname(PHP_BINARY) . '/' . str_replace('php', 'php-cgi', basename(PHP_BINARY));
         $server = new Process([
-            'env', 'PHP_FCGI_MAX_REQUESTS=0', "APPLICATION=$root/public/bench.php", $cgi, ...$lab->options, ...$options,
-            '-d', 'auto_prepend_file=' . Lab::scriptPath('traced-request'), '-b', $socket,
+            'env', 'PHP_FCGI_MAX_REQUESTS=0', "APPLICATION=$root/public/bench.php", $lab->cgi(), ...$lab->options,
+            ...$options, '-d', 'auto_prepend_file=' . Lab::scriptPath('traced-request'), '-b', $socket,
         ]);
         $parts = (object) ['worker' => null, 'server' => $server];
 

@@ -8,6 +8,9 @@ namespace Cbox\Bench\Support;
 final class Lab
 {
     public const EXCIMER = ['-d', 'extension=excimer'];
+    public const TOKEN = 'the-benchmark-token';
+
+    private const RUNS = 5;
 
     public readonly string $directory;
     public readonly string $spool;
@@ -51,6 +54,44 @@ final class Lab
     public function script(array $options, string $name, string ...$arguments): array
     {
         return [PHP_BINARY, ...$this->options, ...$options, self::scriptPath($name), $this->directory, ...$arguments];
+    }
+
+    public function cgi(): string
+    {
+        return dirname(PHP_BINARY) . '/' . str_replace('php', 'php-cgi', basename(PHP_BINARY));
+    }
+
+    /** @return list<string> The options for capture with the shipped plugins. It starts tracking. */
+    public function capturing(): array
+    {
+        Process::output([$this->drain, 'track', 'start', '--token', self::TOKEN, '--dir', $this->spool]);
+
+        return [
+            ...$this->ours, '-d', 'cbox_telemetry.auto=0', '-d', 'cbox_telemetry.capture.enabled=1',
+            '-d', 'cbox_telemetry.capture.plugin_dir=' . dirname(__DIR__, 3) . '/examples/plugins',
+        ];
+    }
+
+    /** @param list<string> $arguments */
+    public function timeDrain(array $arguments, bool $mustSucceed = true): Estimate
+    {
+        $command = [$this->drain, '--dir', $this->spool, ...$arguments];
+
+        return self::time($mustSucceed ? $command : ['sh', '-c', '"$@" 2>&1 || test $? = 1', 'sh', ...$command]);
+    }
+
+    /**
+     * @param list<string> $command
+     * @return Estimate Wall milliseconds, until all of its output has been read.
+     */
+    public static function time(array $command): Estimate
+    {
+        for ($times = []; count($times) < self::RUNS; $times[] = (hrtime(true) - $start) / 1e6) {
+            $start = hrtime(true);
+            iterator_count((new Process($command))->lines());
+        }
+
+        return Estimate::of($times);
     }
 
     public static function scriptPath(string $name): string

@@ -29,7 +29,7 @@ final class PinnedWorker
     {
         $params = '';
         $values = ['SCRIPT_FILENAME' => Lab::scriptPath('request'), 'REQUEST_METHOD' => 'GET', 'CACHE' => $this->cache];
-        $values += $variant === Tracing::CAPTURED ? ['HTTP_COOKIE' => 'zraytok=' . Tracing::TOKEN] : [];
+        $values += $variant === Tracing::CAPTURED ? ['HTTP_COOKIE' => 'zraytok=' . Lab::TOKEN] : [];
         foreach ($values + ['VARIANT' => $variant, 'STEPS' => "$steps"] as $name => $value) {
             $params .= pack('NN', strlen($name) | 1 << 31, strlen($value) | 1 << 31) . $name . $value;
         }

@@ -15,7 +15,6 @@ final class Tracing
     public const GRAPH = 'tracing, with the graph';
     public const NO_TOKEN = 'capture on, no token';
     public const CAPTURED = 'captured';
-    public const TOKEN = 'the-benchmark-token';
     public const TIDEWAYS_FASTEST = 'tideways, fastest';
     public const TIDEWAYS_DEFAULT = 'tideways, default';
 
