@@ -7,6 +7,7 @@
 #include "core/progress.h"
 #include "core/spools.h"
 #include "spool/pending.h"
+#include "spool/summary.h"
 
 /*
  * While nothing is taken: after this many refusals the newest records get their
@@ -31,12 +32,28 @@ typedef struct {
 	size_t limit;	    /* Records in a batch. */
 	size_t refused_end; /* The limit does not grow before here: a bad record lies ahead. */
 	bool is_turned;
-	bool is_stuck; /* Records cannot be moved, so the rest would all be sent again. */
+	bool is_passing_over; /* Another application's backlog is not worth reading whole. */
+	bool is_stuck;	      /* Records cannot be moved, so the rest would all be sent again. */
 } queue;
 
 static bool keeps(const cbox_round *round)
 {
 	return round->options->given & CBOX_WITH(KEEP);
+}
+
+/* Another drain may have taken it. Any other failure to load has been reported. */
+static bool load_if_wanted(cbox_round *round, queue *pending, cbox_entry *entry, cbox_record *record)
+{
+	const cbox_filter *filter = &round->options->filter;
+
+	if (pending->is_passing_over &&
+	    cbox_summary_read(pending->spool, CBOX_PENDING, entry, &round->buffer, record) &&
+	    !cbox_filter_takes(filter, record)) {
+		return false;
+	}
+	pending->is_passing_over = cbox_store_load(pending->spool, CBOX_PENDING, entry, &round->buffer, record) < 0 ||
+				   !cbox_filter_takes(filter, record);
+	return !pending->is_passing_over;
 }
 
 /* Afterwards the batch's entries are the first at `next`: those passed over have left the queue. */
@@ -53,10 +70,8 @@ static void fill_batch(cbox_round *round, queue *pending, size_t limit, bool mov
 	for (; at < pending->entries.count && batch->count < limit; at++) {
 		cbox_record record;
 
-		/* Another drain may have taken it. Any other failure to load has been reported. */
 		if (!cbox_kind_is_delivered(entries[at].kind) || !cbox_filter_may_take(filter, &entries[at]) ||
-		    cbox_store_load(pending->spool, CBOX_PENDING, &entries[at], &round->buffer, &record) < 0 ||
-		    !cbox_filter_takes(filter, &record)) {
+		    !load_if_wanted(round, pending, &entries[at], &record)) {
 			continue;
 		}
 		if (!cbox_batch_add(batch, &record)) {

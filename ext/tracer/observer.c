@@ -12,8 +12,8 @@
 
 static struct {
 	atomic_flag is_hooked;
-	__typeof__(zend_compile_file) file;
-	__typeof__(zend_compile_string) string;
+	__typeof__(zend_compile_file) _Atomic file;
+	__typeof__(zend_compile_string) _Atomic string;
 } compile;
 
 static zend_never_inline void enter_each(const zend_execute_data *frame, uint64_t key)
@@ -202,7 +202,6 @@ void cbox_observer_attach(cbox_trace *trace)
 	if (!atomic_flag_test_and_set(&compile.is_hooked)) {
 		compile.file = zend_compile_file;
 		compile.string = zend_compile_string;
-		atomic_thread_fence(memory_order_seq_cst);
 		zend_compile_file = on_compile_file;
 		zend_compile_string = on_compile_string;
 	}

@@ -47,7 +47,10 @@ final class Interfaces
             $drain = [PHP_BINARY, ...$lab->options, ...$lab->ours, '-r', 'cbox_telemetry_drain_crashes(8);'];
             Report::row('php, 8 crashes', Lab::time($drain)->format('ms', 1));
             $forward = [PHP_BINARY, ...$lab->ours, $artisan, 'telemetry:crashes', '--max=8'];
-            Report::row('artisan, 8 crashes', Lab::time($forward)->format('ms', 1));
+            foreach (['8 crashes' => 'Shop', 'none its own' => 'Blog'] as $label => $service) {
+                $took = Lab::time(['env', "OTEL_SERVICE_NAME=$service", ...$forward]);
+                Report::row("artisan, $label", $took->format('ms', 1));
+            }
         }
         $copies->fill(0);
     }

@@ -52,7 +52,7 @@ final class Laravel
         Report::row('the package', $added->format('µs', 1), $verdict);
     }
 
-    /** @return string The application's root. With a drain it has the package, whatever its pool. */
+    /** @return string The application's root. With a drain it has the package, and no cached config. */
     public static function create(Lab $lab, string $pool, ?string $drain = null): string
     {
         $root = self::root($lab, $pool);
@@ -62,7 +62,7 @@ final class Laravel
         (require self::FIXTURES . '/create.php')($root, "$lab->directory/installed", $env);
         $project = ['extra' => ['laravel' => ['dont-discover' => $ignored]]];
         file_put_contents("$root/composer.json", json_encode($project));
-        Process::output([PHP_BINARY, "$root/artisan", 'config:cache']);
+        $drain === null && Process::output([PHP_BINARY, "$root/artisan", 'config:cache']);
         Process::output([PHP_BINARY, "$root/artisan", 'route:cache']);
 
         return $root;

@@ -82,6 +82,7 @@ final class ProcessesTest extends DoctorTestCase
 
     public function testExtensionLoadedForTheCommandLineButNotForFpm(): void
     {
+        $this->requireZendSignals();
         $this->serve(telemetry: false);
 
         self::assertSays('phpenmod', $this->doctor(['not-loaded', 'not-loaded'], user: null)['not-loaded']);
@@ -90,6 +91,7 @@ final class ProcessesTest extends DoctorTestCase
 
     public function testPoolThatSwitchesTheExtensionOff(): void
     {
+        $this->requireZendSignals();
         $this->serve(['php_admin_value[cbox_telemetry.enabled]' => 0]);
 
         self::assertSays('loaded, but switched off', $this->doctor(['disabled'], user: null)['disabled']);
@@ -162,5 +164,12 @@ final class ProcessesTest extends DoctorTestCase
 
         unlink("$this->scratch/bin/php");
         self::assertSays('No such file', $this->doctor([])['cli-unknown']);
+    }
+
+    private function requireZendSignals(): void
+    {
+        if (!str_contains($this->php('phpinfo(INFO_GENERAL);')->stdout, 'Zend Signal Handling => enabled')) {
+            self::markTestSkipped('Without Zend signals, a worker that does not record cannot be told from an idle one');
+        }
     }
 }

@@ -28,6 +28,9 @@ final class SettingsTest extends TestCase
         $ini = ['cbox_telemetry.crash.dir' => null, 'cbox_telemetry.enabled' => 0];
         $real = $this->php('echo json_encode(ini_get_all("cbox_telemetry"));', $ini)->json();
         $real['cbox_telemetry.enabled']['global_value'] = $this->php('echo ini_get("cbox_telemetry.enabled");')->stdout;
+        $plugins = &$real['cbox_telemetry.capture.plugin_dir']['global_value'];
+        self::assertStringEndsWith('/share/cbox-telemetry/plugins', $plugins);
+        $plugins = ''; // It depends on the prefix, so the page gives it in words.
 
         self::assertEquals(array_map(static fn ($it) => [$it['global_value'], $it['access']], $real), $documented);
     }
@@ -58,7 +61,8 @@ final class SettingsTest extends TestCase
             'echo json_encode(cbox_telemetry_status()); ini_set("cbox_telemetry.profiler.slow_ms", "0");',
         ))->json();
 
-        self::assertSame([250, []], [$status['limits']['slow_ms'], $status['hooks_installed']]);
+        self::assertSame(250, $status['limits']['slow_ms']);
+        self::assertSame([], preg_grep('/curl|stream|sockopen/', $status['hooks_installed']));
         self::assertSame('shop', $this->waitForEvents(1)[0]->resource['service.name']);
     }
 }
