@@ -33,8 +33,9 @@ typedef struct {
 
 /*
  * The next value with a secret name: in a URL, a form, JSON, a DSN, a header
- * line, SQL, an HTML field or a stack trace. Spans come in order, are never empty and never
- * overlap. The text may be cut anywhere. Takes linear time over the whole text.
+ * line, SQL, an HTML field, XML, a dump of a PHP value or a stack trace. Spans
+ * come in order, are never empty and never overlap. The text may be cut
+ * anywhere. Takes linear time over the whole text.
  */
 bool cbox_masker_next(cbox_masker *masker, cbox_span *out);
 
