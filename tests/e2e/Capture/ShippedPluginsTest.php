@@ -48,6 +48,16 @@ final class ShippedPluginsTest extends LaravelTestCase
         $this->assertInNoRecord('Sx1', 'Sx2', 'Sx3', 'Sx4');
     }
 
+    public function testLargeQueriesDoNotUseUpTheProgramsMemory(): void
+    {
+        $capture = $this->capture(
+            '$pdo = new PDO("sqlite::memory:"); for ($i = 0; $i < 40; $i++) { $pdo->exec(str_pad("select $i --", 500000, "-")); } echo "done";',
+            ini: ['cbox_telemetry.capture.plugin_dir' => $this->shipped, 'memory_limit' => '8M'],
+            extensions: ['pdo_sqlite'],
+        );
+        self::assertCount(40, self::tabs($capture)['Queries']);
+    }
+
     public function testMysqliQueriesInBothStyles(): void
     {
         $this->requireExtensions('mysqli');
@@ -112,5 +122,40 @@ final class ShippedPluginsTest extends LaravelTestCase
         self::assertSame([['Level' => 'warning', 'Message' => 'Late', 'Context' => ['order' => '7', 'note' => '[masked]']]], $tabs['Logs']);
         self::assertStringStartsWith("$root/routes/api.php:", end($tabs['Queries'])['Called from']);
         $this->assertInNoRecord('Sx1', 'Sx-', 'base64:');
+    }
+
+    public function testLaravelsSessionIdAndTheBindingsInItsMessagesAreMasked(): void
+    {
+        $root = $this->application(env: ['LOG_CHANNEL' => 'single']);
+        file_put_contents("$root/routes/api.php", '
+            Route::get("/", function () {
+                $session = new Illuminate\Session\Store("s", new Illuminate\Session\CacheBasedSessionHandler(Cache::store(), 1));
+                $session->setId(str_pad("Sx2", 40, "0")); $session->start();
+                try { DB::table("none")->where("a", "Sx1")->where("b", "Sx-a-binding")->get(); } catch (Exception $e) { report($e); }
+                return $e->getBindings()[1];
+            });', FILE_APPEND);
+        $tabs = $this->shippedTabs("$root/public/index.php", self::extensions(), ['REQUEST_URI' => '/', 'HTTP_HOST' => 'shop']);
+
+        self::assertSame([['miss', '[masked]']], self::columns($tabs['Cache'], 'Action', 'Entry'));
+        self::assertStringEndsWith('none (SQL: select * from "none" where "a" = ? and "b" = ?)', $tabs['Logs'][0]['Message']);
+        $this->assertInNoRecord('Sx1', 'Sx2', 'Sx-');
+    }
+
+    public function testTheBindingsOnLaravelsErrorPageAreMasked(): void
+    {
+        $this->track();
+        $root = $this->application(env: ['APP_DEBUG' => 'true', 'LOG_CHANNEL' => 'single']);
+        file_put_contents("$root/composer.json", '{"autoload": {"psr-4": {"App\\\\": "app/"}}}');
+        file_put_contents("$root/routes/api.php", '
+            Route::get("/", fn () => DB::table("jobs")->where("queue", strrev("gnidnib/a-xS"))->count() . throw new Exception());', FILE_APPEND);
+        $response = $this->request(
+            "$root/public/index.php",
+            ['REQUEST_URI' => '/', 'HTTP_HOST' => 'shop', 'HTTP_COOKIE' => "zraytok=$this->token"],
+            ['cbox_telemetry.capture.plugin_dir' => $this->shipped],
+            extensions: self::extensions(),
+        );
+
+        self::assertStringContainsString('Sx-a', substr($response->body, 0, 256 << 10));
+        $this->assertInNoRecord('Sx-a');
     }
 }

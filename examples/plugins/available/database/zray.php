@@ -31,7 +31,7 @@ final class Queries
     /** @var WeakMap<object, array<mixed>> */
     private WeakMap $bound;
 
-    /** @var array<string, array{first: int, times: int, us: int}> By SQL. */
+    /** @var array<string, array{first: int, times: int, us: int}> By a hash: the SQL would fill memory_limit. */
     private array $seen = [];
 
     public static function register(): void
@@ -121,10 +121,11 @@ final class Queries
     private function add(array $context, array &$storage, mixed $sql, array $bindings): void
     {
         $sql = is_string($sql) ? $sql : '';
-        $seen = $this->seen[$sql] ?? ['first' => $this->count + 1, 'times' => 0, 'us' => 0];
+        $hash = hash('xxh128', $sql);
+        $seen = $this->seen[$hash] ?? ['first' => $this->count + 1, 'times' => 0, 'us' => 0];
         $seen['times']++;
         $seen['us'] += $context['durationInclusive'];
-        $this->seen[$sql] = $seen;
+        $this->seen[$hash] = $seen;
 
         $site = self::callSite($context);
         $error = self::error($context);

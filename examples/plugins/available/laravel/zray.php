@@ -1,6 +1,6 @@
 <?php
 
-/* Laravel's route, middleware, events and listeners, views, cache and logs. It sleeps until an application is made. */
+/* Laravel's route, middleware, session, events, views, cache and logs. It sleeps until an application is made. */
 
 declare(strict_types=1);
 
@@ -8,12 +8,15 @@ namespace Cbox\Plugins\Laravel;
 
 use Closure;
 use Illuminate\Cache\Events as Cache;
+use Illuminate\Database\QueryException;
 use Illuminate\Events\Dispatcher;
 use Illuminate\Foundation\Application;
+use Illuminate\Foundation\Exceptions\Renderer\Listener as ErrorPage;
 use Illuminate\Foundation\Http\Kernel;
 use Illuminate\Log\Events\MessageLogged;
 use Illuminate\Routing\Route;
 use Illuminate\Routing\Router;
+use Illuminate\Session\Store;
 use Illuminate\View\View;
 use ReflectionFunction;
 use ReflectionProperty;
@@ -32,8 +35,12 @@ final class Framework
         Cache\KeyWritten::class => 'write',
         Cache\KeyForgotten::class => 'forget',
     ];
+    private const FAILURES_KEPT = 10;
 
     private int $events = 0;
+
+    /** @var array<string, string> The messages of failed queries, each with one that has no bindings in it. */
+    private array $failures = [];
     private bool $hasRouteMiddleware = false;
 
     public static function register(): void
@@ -46,6 +53,9 @@ final class Framework
         $plugin->traceFunction(Router::class . '::gatherRouteMiddleware', null, $framework->afterGathering(...));
         $plugin->traceFunction(Dispatcher::class . '::dispatch', null, $framework->afterEvent(...));
         $plugin->traceFunction(View::class . '::renderContents', null, $framework->afterView(...));
+        $plugin->traceFunction(Store::class . '::setId', null, $framework->afterSessionId(...));
+        $plugin->traceFunction(QueryException::class . '::__construct', null, $framework->afterFailure(...));
+        $plugin->traceFunction(ErrorPage::class . '::queries', null, $framework->afterErrorPage(...));
     }
 
     /**
@@ -111,7 +121,7 @@ final class Framework
         } elseif ($event instanceof MessageLogged) {
             $storage['Logs'][] = [
                 'Level' => $event->level,
-                'Message' => $event->message,
+                'Message' => is_string($event->message) ? strtr($event->message, $this->failures) : $event->message,
                 'Context' => array_map(self::shorten(...), $event->context),
             ];
         }
@@ -131,6 +141,52 @@ final class Framework
                 'Time (ms)' => $context['durationInclusive'] / 1000,
             ];
         }
+    }
+
+    /**
+     * Under this name the id is masked everywhere: a session in Redis has it as its entry in the cache.
+     *
+     * @param Context $context
+     * @param Storage $storage
+     */
+    private function afterSessionId(array $context, array &$storage): void
+    {
+        if (($session = $context['this']) instanceof Store) {
+            $storage['Session']['current'] = [
+                'Name' => $session->getName(),
+                'Handler' => get_debug_type($session->getHandler()),
+                'Session id' => $session->getId(),
+            ];
+        }
+    }
+
+    /**
+     * Laravel writes the bindings into the message, also those that PDO never got.
+     *
+     * @param Context $context
+     * @param Storage $storage
+     */
+    private function afterFailure(array $context, array &$storage): void
+    {
+        if (($failure = $context['this']) instanceof QueryException) {
+            $error = $failure->getPrevious()?->getMessage();
+            $this->failures = array_slice($this->failures, -self::FAILURES_KEPT);
+            $this->failures[$failure->getMessage()] = "$error (SQL: {$failure->getSql()})";
+            $storage['Failed queries'][] =
+                ['SQL' => $failure->getSql(), 'Bindings' => ['secret' => $failure->getBindings()], 'Error' => $error];
+        }
+    }
+
+    /**
+     * With APP_DEBUG it shows the request's queries, with their bindings.
+     *
+     * @param Context $context
+     * @param Storage $storage
+     */
+    private function afterErrorPage(array $context, array &$storage): void
+    {
+        $bindings = array_column((array) $context['returnValue'], 'bindings');
+        $storage['Error page']['queries'] = ['Shown' => count($bindings), 'Bindings' => ['secret' => $bindings]];
     }
 
     /** Dispatcher::getListeners() gives only wrappers, and fills a cache. */
