@@ -17,6 +17,7 @@ static void free_callbacks(zval *item)
 
 	zval_ptr_dtor(&callbacks->enter);
 	zval_ptr_dtor(&callbacks->leave);
+	zend_array_destroy(callbacks->calls);
 	efree(callbacks);
 }
 
@@ -132,6 +133,7 @@ static void trace(INTERNAL_FUNCTION_PARAMETERS, bool is_file)
 	}
 	zend_string *key = is_file ? zend_string_init(path, strlen(path), false) : normalize(subject);
 	HashTable *table = is_file ? &THIS_PLUGIN->files : &THIS_PLUGIN->functions;
+	callbacks.calls = zend_new_array(0);
 	keep_callback(&callbacks.enter, &enter);
 	keep_callback(&callbacks.leave, &leave);
 	zend_hash_update_mem(table, key, &callbacks, sizeof(callbacks));

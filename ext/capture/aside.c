@@ -28,6 +28,8 @@ void cbox_aside_begin(void)
 	/* A plugin must not end the program's own trace. */
 	aside->requested = CBOX_G(tracer).requested;
 	CBOX_G(tracer).requested = NULL;
+	/* A collection would run the program's destructors, whose output would be taken for a plugin's. */
+	aside->was_collecting = gc_enable(false);
 	set_memory_limit(aside, ALLOWANCE);
 }
 
@@ -40,6 +42,7 @@ void cbox_aside_end(void)
 	}
 	aside->held_bytes += (int64_t)(zend_memory_usage(false) - aside->usage_before);
 	set_memory_limit(aside, 0);
+	gc_enable(aside->was_collecting);
 	cbox_trace_free(CBOX_G(tracer).requested);
 	CBOX_G(tracer).requested = aside->requested;
 	aside->total_ns += cbox_clock_ns(CLOCK_MONOTONIC) - aside->began_ns;

@@ -6,6 +6,7 @@
 
 typedef struct {
 	unsigned depth;
+	bool was_collecting;
 	int64_t total_ns; /* Of those that have ended. */
 	int64_t held_bytes;
 	int64_t began_ns;

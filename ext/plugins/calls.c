@@ -10,6 +10,7 @@ typedef struct open_call open_call;
 typedef struct {
 	cbox_plugin *plugin;
 	cbox_callbacks callbacks;
+	zend_long number;
 	zval storage;
 	const open_call *call;
 } interest;
@@ -29,7 +30,17 @@ static zend_ulong key_of(const zend_execute_data *frame, bool is_hidden)
 	return (uintptr_t)frame / sizeof(void *) + is_hidden;
 }
 
-static open_call *add_interest(open_call *call, cbox_plugin *plugin, cbox_callbacks *callbacks)
+static zend_long count_call(HashTable *calls, cbox_str name)
+{
+	zval *count = zend_hash_str_find(calls, name.bytes, name.size);
+	zval first;
+
+	ZVAL_LONG(&first, 1);
+	return count != NULL ? ++Z_LVAL_P(count)
+			     : Z_LVAL_P(zend_hash_str_add_new(calls, name.bytes, name.size, &first));
+}
+
+static open_call *add_interest(open_call *call, cbox_plugin *plugin, cbox_callbacks *callbacks, cbox_str name)
 {
 	if (callbacks == NULL) {
 		return call;
@@ -41,8 +52,8 @@ static open_call *add_interest(open_call *call, cbox_plugin *plugin, cbox_callba
 	const uint32_t count = call != NULL ? call->count : 0;
 	call = erealloc(call, sizeof(*call) + (count + 1) * sizeof(interest));
 	call->count = count + 1;
-	callbacks->calls++;
-	call->interests[count] = (interest){.plugin = plugin, .callbacks = *callbacks};
+	call->interests[count] =
+		(interest){.plugin = plugin, .callbacks = *callbacks, .number = count_call(callbacks->calls, name)};
 	Z_TRY_ADDREF(callbacks->enter);
 	Z_TRY_ADDREF(callbacks->leave);
 	return call;
@@ -63,9 +74,10 @@ static open_call *find_interests(cbox_str name, zend_string *file)
 					zend_hash_str_exists(&plugin->triggers, lower, name.size);
 
 		if (plugin->is_enabled || (is_trigger && plugin->traces_trigger)) {
-			call = add_interest(call, plugin, zend_hash_str_find_ptr(&plugin->functions, lower, name.size));
+			call = add_interest(call, plugin, zend_hash_str_find_ptr(&plugin->functions, lower, name.size),
+					    name);
 			call = add_interest(call, plugin,
-					    file != NULL ? zend_hash_find_ptr(&plugin->files, file) : NULL);
+					    file != NULL ? zend_hash_find_ptr(&plugin->files, file) : NULL, name);
 		}
 		if (is_trigger) {
 			plugin->is_enabled = true;
@@ -82,7 +94,7 @@ static void invoke(interest *wish, zval *callback)
 	zval result;
 
 	/* Both are references, so that a callback may declare either as one. */
-	cbox_context_copy(&result, &wish->call->context, wish->callbacks.calls);
+	cbox_context_copy(&result, &wish->call->context, wish->number);
 	ZVAL_NEW_REF(&arguments[0], &result);
 	ZVAL_COPY_VALUE(&arguments[1], &wish->storage);
 	call_user_function(NULL, NULL, callback, &result, 2, arguments);
@@ -139,14 +151,32 @@ static int64_t program_time_ns(void)
 	return CBOX_G(capture).aside.began_ns - CBOX_G(capture).aside.total_ns;
 }
 
-/* After the aside: this can be the last reference to one of the program's objects. */
+/*
+ * The context is freed in the aside that made it, or the traced call would seem to free that memory. But an argument
+ * that the function has let go of is the program's to destroy.
+ */
 static void end_call(open_call *call)
 {
-	zval context = call->context;
+	zval *argument;
 
+	ZEND_HASH_FOREACH_VAL(cbox_context_arguments(&call->context), argument)
+	{
+		const bool is_last = Z_REFCOUNTED_P(argument) && Z_REFCOUNT_P(argument) == 1;
+		zval value = *argument;
+
+		ZVAL_NULL(argument);
+		if (is_last) {
+			cbox_aside_end();
+		}
+		zval_ptr_dtor(&value);
+		if (is_last) {
+			cbox_aside_begin();
+		}
+	}
+	ZEND_HASH_FOREACH_END();
+	zval_ptr_dtor(&call->context);
 	efree(call);
 	cbox_aside_end();
-	zval_ptr_dtor(&context);
 }
 
 static void enter(zend_execute_data *frame, cbox_str name, bool is_hidden)

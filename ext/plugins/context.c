@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include <zend_attributes.h>
 #include <zend_closures.h>
 #include <zend_exceptions.h>
 
@@ -73,7 +74,9 @@ static void learn_argument(const zend_function *function, uint32_t index, zval *
 
 	ZVAL_DEREF(value);
 	if (Z_TYPE_P(value) == IS_STRING && Z_STRLEN_P(value) >= CBOX_MIN_SECRET && CBOX_G(settings).mask &&
-	    cbox_name_secrecy(name) == CBOX_NAME_SECRET) {
+	    (cbox_name_secrecy(name) == CBOX_NAME_SECRET ||
+	     zend_get_parameter_attribute_str(function->common.attributes, ZEND_STRL("sensitiveparameter"), index) !=
+		     NULL)) {
 		cbox_scrub_learn(value);
 	}
 }
@@ -217,6 +220,11 @@ void cbox_context_end(zval *context, zend_execute_data *frame, zval *result, int
 	PUT_INT(context, "durationExclusive", MIN(exclusive_ns, inclusive_ns) / CBOX_US);
 }
 
+HashTable *cbox_context_arguments(const zval *context)
+{
+	return Z_ARRVAL_P(zend_hash_find(Z_ARRVAL_P(context), CBOX_KEY("functionArgs")));
+}
+
 void cbox_context_copy(zval *out, const zval *context, zend_long times_called)
 {
 	zval arguments;
@@ -224,6 +232,6 @@ void cbox_context_copy(zval *out, const zval *context, zend_long times_called)
 	ZVAL_ARR(out, zend_array_dup(Z_ARRVAL_P(context)));
 	PUT_INT(out, "timesCalled", times_called);
 	array_init(&arguments);
-	copy_values(&arguments, Z_ARRVAL_P(zend_hash_find(Z_ARRVAL_P(context), CBOX_KEY("functionArgs"))));
+	copy_values(&arguments, cbox_context_arguments(context));
 	zend_hash_update(Z_ARRVAL_P(out), CBOX_KEY("functionArgs"), &arguments);
 }

@@ -16,6 +16,8 @@ void cbox_context_make(zval *context, zend_execute_data *frame, cbox_str name, b
 void cbox_context_end(zval *context, zend_execute_data *frame, zval *result, int64_t inclusive_ns,
 		      int64_t exclusive_ns);
 
+HashTable *cbox_context_arguments(const zval *context);
+
 /* A copy for one callback, through which that can change none of the program's variables. */
 void cbox_context_copy(zval *out, const zval *context, zend_long times_called);
 

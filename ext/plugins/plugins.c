@@ -72,7 +72,7 @@ static void complain(const char *path)
 	zend_string_release(message);
 }
 
-static void load(const char *folder, const char *name)
+static void load(const char *folder, const char *name, const zend_string *script)
 {
 	static const char *const places[] = {"zray.php", "zray/zray.php"};
 	char path[MAXPATHLEN];
@@ -91,7 +91,11 @@ static void load(const char *folder, const char *name)
 	}
 
 	HashTable *owners = &CBOX_G(capture).plugins.owners;
-	const size_t folder_size = (size_t)(strrchr(real, '/') + 1 - real);
+	size_t folder_size = (size_t)(strrchr(real, '/') + 1 - real);
+	/* A plugin that lies at the top of the application does not own that. */
+	if (strncmp(ZSTR_VAL(script), real, folder_size) == 0) {
+		folder_size = strlen(real);
+	}
 	if (zend_hash_str_exists(owners, real, folder_size)) {
 		return;
 	}
@@ -112,6 +116,7 @@ typedef struct {
 	char folder[MAXPATHLEN];
 	struct dirent **entries;
 	int count;
+	const zend_string *script;
 } listing;
 
 static void load_all(void *argument)
@@ -119,13 +124,13 @@ static void load_all(void *argument)
 	const listing *found = argument;
 
 	for (int i = 0; i < found->count; i++) {
-		load(found->folder, found->entries[i]->d_name);
+		load(found->folder, found->entries[i]->d_name, found->script);
 	}
 }
 
 void cbox_plugins_load(zend_execute_data *script)
 {
-	listing found = {0};
+	listing found = {.script = script->func->op_array.filename};
 
 	CBOX_G(capture).plugins.are_loaded = true;
 	if (CBOX_G(settings).plugin_dir[0] == '\0') {

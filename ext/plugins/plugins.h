@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
 	zval enter; /* A Closure, or undefined. */
 	zval leave;
-	zend_long calls;
+	HashTable *calls; /* How many, by function: a file has several. */
 } cbox_callbacks;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "shield.h"
 
+#include <ext/json/php_json.h>
 #include <zend_exceptions.h>
 #include <zend_observer.h>
 
@@ -65,6 +66,7 @@ void cbox_shield_raise(cbox_shield *shield, cbox_owner owner)
 		.last_error_file = EXCHANGE(PG(last_error_file), NULL),
 		.last_error_type = PG(last_error_type),
 		.last_error_line = PG(last_error_lineno),
+		.json_error = JSON_G(error_code),
 		.handled_errors = EG(user_error_handler_error_reporting),
 		.error_reporting = EXCHANGE(EG(error_reporting), 0),
 		.exit_status = EG(exit_status),
@@ -144,6 +146,7 @@ static void restore(cbox_shield *shield)
 	replace_text(&PG(last_error_file), shield->last_error_file);
 	PG(last_error_type) = shield->last_error_type;
 	PG(last_error_lineno) = shield->last_error_line;
+	JSON_G(error_code) = shield->json_error;
 	EG(user_error_handler_error_reporting) = shield->handled_errors;
 	EG(error_reporting) = shield->error_reporting;
 	EG(exit_status) = shield->exit_status;

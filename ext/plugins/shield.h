@@ -39,6 +39,7 @@ struct cbox_shield {
 	zend_string *last_error_file;
 	int last_error_type;
 	int last_error_line;
+	int json_error;
 	int handled_errors;
 	int error_reporting;
 	int exit_status;

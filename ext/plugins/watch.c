@@ -15,7 +15,10 @@ static unsigned filter_bit(cbox_str name)
 
 static bool may_be_wanted(const cbox_watch *watch, const zend_function *function)
 {
-	const unsigned bit = filter_bit(cbox_str_from(function->common.function_name));
+	const cbox_str name = cbox_str_from(function->common.function_name);
+	/* A property's hook is "$name::get", and the filter has what follows the last colon. */
+	const size_t skipped = name.bytes[0] == '$' && name.size > strlen("get") ? name.size - strlen("get") : 0;
+	const unsigned bit = filter_bit((cbox_str){name.bytes + skipped, name.size - skipped});
 
 	return watch->wants_all || (watch->filter[bit / 8] >> bit % 8 & 1) != 0;
 }
@@ -38,12 +41,19 @@ static void on_return(zend_execute_data *frame, zval *result)
 	}
 }
 
+/* Not Composer's: whichever copy of that class comes first loads the program's classes too. */
+static bool is_autoloader(const zend_function *function)
+{
+	return EG(in_autoload) != NULL && zend_hash_num_elements(EG(in_autoload)) > 0 &&
+	       strstr(ZSTR_VAL(function->op_array.filename), "/composer/ClassLoader.php") == NULL;
+}
+
 /* Nothing reads the result of these, so an exception can end with them. */
 static bool is_called_by_engine(const zend_execute_data *frame)
 {
 	return (ZEND_CALL_INFO(frame) & ZEND_CALL_TOP) != 0 &&
 	       (frame->func->common.fn_flags & ZEND_ACC_GENERATOR) == 0 &&
-	       ((frame->prev_execute_data == NULL && OG(running) == NULL) ||
+	       ((frame->prev_execute_data == NULL && OG(running) == NULL) || is_autoloader(frame->func) ||
 		(frame->func->common.scope != NULL && frame->func->common.scope->destructor == frame->func));
 }
 

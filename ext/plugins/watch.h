@@ -11,7 +11,7 @@ typedef struct {
 	cbox_buffer passed_over; /* Of zend_function *: PHP has asked about these, and will not again. */
 	size_t passed_over_count;
 	HashTable calls;   /* Those that wait for a leave callback, by frame. */
-	cbox_shield guard; /* Around a plugin's own shutdown function or destructor. */
+	cbox_shield guard; /* Around a plugin's own shutdown function, destructor or autoloader. */
 } cbox_watch;
 
 /* Only at start-up, and after the tracer's observer, whose calls then enclose these. */

@@ -16,7 +16,7 @@ final class MaskingTest extends TestCase
         $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction("f", null, function ($c, &$s) {
             $s["Rows"][] = ["deep" => [(object) ["Api-KEY" => "Sx1"]], "dsn string" => "mysql:host=h;password=Sx2;port=1"];
             $s["Rows"]["secret"] = ["any" => ["depth" => "Sx3"]];
-            $s["Rows"][] = ["sql" => "update u set `password` = \'Sx\'\'4\' where pass = ?", "BINDINGS" => ["Sx5", 6]];
+            $s["Rows"][] = ["sql" => "update u set `password` = \'Sx\'\'4\' where pass = ? and pin = 1234", "BINDINGS" => ["Sx5", 6]];
             $s["Tokens"][] = "Sx7";
         });');
         $capture = $this->capture(
@@ -38,7 +38,7 @@ final class MaskingTest extends TestCase
         self::assertSame(['any' => '[masked]', 'zraytok' => '[masked]'], $capture['variables']['_COOKIE']);
         self::assertContains(['Location', 'https://u:[masked]@shop.example/?a=1&sig=[masked]'], $capture['response']['headers']);
         self::assertSame(
-            ['sql' => "update u set `password` = '[masked]' where pass = ?", 'BINDINGS' => ['[masked]', '[masked]']],
+            ['sql' => "update u set `password` = '[masked]' where pass = ? and pin = [masked]", 'BINDINGS' => ['[masked]', '[masked]']],
             self::tabs($capture)['Rows'][1],
         );
         $this->assertInNoRecord($this->token, 'Sx\\', "Sx'", ...array_map(static fn ($n) => "Sx$n", range(1, 9)));
@@ -66,6 +66,18 @@ final class MaskingTest extends TestCase
         self::assertSame('[masked]"[masked]"|[masked] [masked]|kept', $capture['response']['body']['text']);
         self::assertStringContainsString("fail([masked])", $capture['errors'][0]['message']);
         $this->assertInNoRecord('Sx-', '4242424242', $this->token);
+    }
+
+    public function testSecretsAreMaskedInWhatPhpItselfPrints(): void
+    {
+        $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction("pay", fn ($c, &$s) => $s["Calls"][] = $c["functionArgs"], null);');
+        $capture = $this->capture('class User { protected $password = "Sx1"; public $name = "Ada"; private $apiKey = "Sx2"; }
+            function pay($amount, #[SensitiveParameter] $card) {} pay(5, "Sx-of-a-card");
+            $json = json_encode(["token" => "Sx\"3", "name" => "Ada"], JSON_THROW_ON_ERROR);
+            print_r(new User()); ob_start(); var_dump(new User()); echo strstr(ob_get_clean(), "{"); var_export(new User()); echo serialize(["pwd" => "Sx4", "name" => "Ada"]);
+            echo htmlspecialchars($json), str_replace("\"", "\\\\u0022", $json);');
+        self::assertSame(6, substr_count($capture['response']['body']['text'], 'Ada'));
+        $this->assertInNoRecord('Sx1', 'Sx2', 'Sx\\', 'Sx4', 'Sx-');
     }
 
     public function testHarmlessNamesStayReadable(): void

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Capture;
 
+use Cbox\Tests\Support\Build;
 use Cbox\Tests\Support\TestCase;
 
 /** ZRayPlugin, as documented. */
@@ -121,5 +122,19 @@ final class PluginTest extends TestCase
         $capture = $this->capture($script, ini: ['open_basedir' => dirname($script)]);
         self::assertSame(['T' => [1]], self::tabs($capture));
         self::assertStringContainsString('/enabled/empty/zray.php: No such file', $capture['errors'][0]['message']);
+    }
+
+    public function testEachFunctionOfAFileCountsItsOwnCalls(): void
+    {
+        $script = $this->script('function f() {} function g() {} f(); g(); f();');
+        $this->plugin("\$p = new ZRayExtension('p', true); \$p->traceFile('$script', null, fn (\$c, &\$s) => \$s['T'][] = \$c['timesCalled']);");
+        self::assertSame(['T' => [1, 1, 2]], self::tabs($this->capture($script)));
+    }
+
+    public function testAPropertysHookCanBeTraced(): void
+    {
+        Build::phpVersion() >= 80400 || self::markTestSkipped('Hooks came with PHP 8.4');
+        $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction(\'Cart::$total::get\', null, fn ($c, &$s) => $s["T"][] = $c["returnValue"]);');
+        self::assertSame(['T' => [7]], self::tabs($this->capture('class Cart { public int $total { get => abs(-7); } } echo (new Cart())->total;')));
     }
 }

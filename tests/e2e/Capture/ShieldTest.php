@@ -84,4 +84,54 @@ final class ShieldTest extends TestCase
         yield 'time' => ['for (;;);', 'Maximum execution time'];
         yield 'memory' => ['str_repeat("x", 1 << 30);', 'Allowed memory size'];
     }
+
+    public function testTheProgramsGarbageIsNotCollectedInACallback(): void
+    {
+        $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction("f", function () {
+            for ($i = 0; $i < 20000; $i++) { $o = new stdClass(); $o->self = $o; }
+        }, null);');
+        $capture = $this->capture('class Cycle { public $self; function __destruct() { echo "destructed"; } } function f() {}
+            $cycle = new Cycle(); $cycle->self = $cycle; unset($cycle); f(); gc_collect_cycles(); var_dump(gc_enabled());');
+        self::assertSame([], $capture['errors']);
+    }
+
+    public function testAPluginsAutoloaderMayFailOnTheProgramsClasses(): void
+    {
+        $this->script('class Helper { const NAME = "loaded"; }', 'plugins/enabled/test/Helper.php');
+        $this->plugin('spl_autoload_register(function ($class) { echo $class; require __DIR__ . "/$class.php"; });
+            $p = new ZRayPlugin("p", true); $p->traceFunction("f", fn ($c, &$s) => $s["T"][] = Helper::NAME, null);');
+        $capture = $this->capture('spl_autoload_register(fn ($class) => $class === "Cart" && eval("class Cart {} echo 1;"));
+            function f() {} f(); var_dump(class_exists("None")); echo (new Cart())::class;');
+
+        self::assertSame(['loaded'], $capture['tabs'][0]['rows']);
+        self::assertEqualsCanonicalizing(['Output', 'Warning', 'Error'], array_unique(array_column($capture['errors'], 'level')));
+    }
+
+    public function testACallbackLeavesTheLastJsonError(): void
+    {
+        $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction("json_decode", null, fn ($c, &$s) => $s["T"][] = json_encode(1));');
+        self::assertSame(['T' => ['1']], self::tabs($this->capture('json_decode("{"); echo json_last_error_msg();')));
+    }
+
+    public function testAPluginBesideTheProgramDoesNotOwnIt(): void
+    {
+        $this->settings();
+        $this->script('$p = new ZRayPlugin("p", true); $p->traceFunction("f", null, fn ($c, &$s) => $s["T"][] = 1);', 'shop/zray.php');
+        symlink("$this->scratch/shop", "$this->scratch/plugins/enabled/shop");
+        $script = $this->script('function f() { echo "last words"; } register_shutdown_function("f");', 'shop/public/index.php');
+        self::assertSame(['T' => [1]], self::tabs($this->capture($script)));
+    }
+
+    public function testTheContextIsInNeitherTheTraceNorTheMemoryLimit(): void
+    {
+        $this->plugin('$p = new ZRayPlugin("p", true); $p->traceFunction("f", null, fn () => null);');
+        $capture = $this->capture(
+            'class Noisy { function __destruct() { echo "destructed"; } } function f($a) { $a = null; } f(new Noisy());
+            for ($i = 0; $i < 20000; $i++) { f($i); } echo strlen(str_repeat($_GET["c"], 18 << 20));',
+            ['QUERY_STRING' => 'c=x'],
+            ['memory_limit' => '16M', 'log_errors' => 0],
+        );
+        self::assertStringStartsWith('Allowed memory size', $capture['errors'][0]['message']);
+        self::assertEqualsWithDelta(0, array_column($capture['functions'], 'memory_bytes', 'function')['f'], 4096);
+    }
 }
