@@ -121,7 +121,7 @@ final class Framework
         } elseif ($event instanceof MessageLogged) {
             $storage['Logs'][] = [
                 'Level' => $event->level,
-                'Message' => is_string($event->message) ? strtr($event->message, $this->failures) : $event->message,
+                'Message' => strtr($event->message, $this->failures),
                 'Context' => array_map(self::shorten(...), $event->context),
             ];
         }
