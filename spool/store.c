@@ -252,7 +252,8 @@ int cbox_store_write(cbox_spool *spool, cbox_area area, const cbox_record *recor
 	return rc < 0 ? rc : cbox_file_replace(spool->fd, draft.path, path.path, write_record, record);
 }
 
-void cbox_store_set_aside(cbox_spool *spool, cbox_area area, const char *name, const char *problem)
+/* Moves a file to damaged/ and tells `notify`, unless another process did so first. */
+static void set_aside(cbox_spool *spool, cbox_area area, const char *name, const char *problem)
 {
 	cbox_notice notice = {area, name, problem, "moved to damaged/", 0};
 	char unique[NAME_MAX + 1];
@@ -279,7 +280,7 @@ void cbox_store_set_aside(cbox_spool *spool, cbox_area area, const char *name, c
 void cbox_store_reject(cbox_spool *spool, cbox_area area, const char *name, int error, const char *problem)
 {
 	if (error == -EBADMSG) {
-		cbox_store_set_aside(spool, area, name, problem);
+		set_aside(spool, area, name, problem);
 	} else if (error == -EPROTONOSUPPORT) {
 		cbox_spool_notify(spool, (cbox_notice){area, name, problem, "left in place", 0});
 	} else if (error != -ENOENT) {

@@ -80,7 +80,4 @@ CBOX_MUST_CHECK int cbox_store_tidy(cbox_spool *spool, cbox_area area);
 /* Deals, as above, with a file whose reading gave `error` (-errno) and `problem`. */
 void cbox_store_reject(cbox_spool *spool, cbox_area area, const char *name, int error, const char *problem);
 
-/* Moves a file to damaged/ and tells `notify`, unless another process did so first. */
-void cbox_store_set_aside(cbox_spool *spool, cbox_area area, const char *name, const char *problem);
-
 #endif

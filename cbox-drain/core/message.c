@@ -100,11 +100,6 @@ void cbox_usage_error(const char *format, ...)
 	exit(CBOX_EXIT_USAGE);
 }
 
-bool cbox_has_failed(void)
-{
-	return failed;
-}
-
 void cbox_forget_failure(void)
 {
 	failed = false;

@@ -18,7 +18,6 @@ cbox_text *cbox_divert_failures(cbox_text *lines);
 /* Exits with CBOX_EXIT_USAGE. */
 _Noreturn void cbox_usage_error(const char *format, ...) CBOX_PRINTF(1);
 
-bool cbox_has_failed(void);
 void cbox_forget_failure(void);
 
 /* Flushes stdout, which can fail too. */
