@@ -160,6 +160,32 @@ final class FaultTest extends CrashTestCase
         );
     }
 
+    /**
+     * The JIT does not always store a frame's opline, and an exception points it outside the function.
+     *
+     * @testWith ["disable"]
+     *           ["function"]
+     *           ["tracing"]
+     */
+    public function testLinesStayInsideTheirFunctionsWhileAnExceptionLeavesCompiledCode(string $jit): void
+    {
+        $this->assertEndsAsWithoutUs(<<<'PHP'
+            class Trap { function __destruct() { fault_null_dereference(); } }
+            function divide($by) {
+                return [$by > 0 ? null : new Trap(), intdiv(1000, $by)];
+            }
+            function run() {
+                for ($i = 1000; ; $i--) divide($i);
+            }
+            run();
+            PHP, extensions: ['opcache'], ini: Build::jit($jit));
+
+        self::assertMatchesRegularExpression(
+            '~\A#0 fault_null_dereference\n#1 Trap::__destruct at \S+:1\n#2 divide at \S+:[23]\n#3 run at \S+:[56]\n~',
+            $this->onlyCrash()->attributes['exception.stacktrace'],
+        );
+    }
+
     public function testFingerprintIsEqualForTheSameBugOnly(): void
     {
         $code = 'function guilty() { fault_null_dereference(); } function other() { fault_abort(); } $argv[1]();';

@@ -101,6 +101,21 @@ final class NeighbourTest extends CrashTestCase
         );
     }
 
+    public function testWithoutLibunwindACrashKeepsItsPlaceAndItsPhpStack(): void
+    {
+        // The loader stops at the first file of that name, and this one is no library.
+        $folder = dirname($this->file('lib/libunwind.so.8', str_repeat('no library', 10)));
+
+        $this->assertEndsAsWithoutUs(
+            'function guilty() { fault_null_dereference(); } guilty();',
+            env: ['LD_LIBRARY_PATH' => $folder],
+        );
+
+        $crash = $this->onlyCrash();
+        self::assertSame(['fault_null_dereference', 'guilty', '{main}'], $crash->functions());
+        self::assertMatchesRegularExpression('~\A#0 write_to_null at .*\z~', $crash->attributes['crash.native_stack']);
+    }
+
     private function dynamicSection(): string
     {
         return $this->execute(['readelf', '--dynamic', Build::extension()])->ok()->stdout;

@@ -156,6 +156,12 @@ final class EventsTest extends DrainTestCase
         self::assertHolds($unsampled->attributes, ['profile.wait_ms' => null, 'duration_ms' => 1000.0]);
     }
 
+    public function testAProfileThatStoppedAtItsCapSaysSo(): void
+    {
+        $event = $this->eventOf(self::slowRequest(RecordFile::SAMPLED | RecordFile::CAPPED));
+        self::assertHolds($event->attributes, ['profile.capped' => true]);
+    }
+
     public function testDropsAreAWarning(): void
     {
         $event = $this->eventOf(RecordFile::dropped('profile', 12));

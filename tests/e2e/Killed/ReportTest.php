@@ -94,11 +94,10 @@ final class ReportTest extends KilledCase
 
     public static function surroundings(): iterable
     {
-        $jit = ['opcache.enable_cli' => 1, 'opcache.jit_buffer_size' => '16M', 'opcache.file_update_protection' => 0];
         yield 'a seccomp filter that forbids reading memory by a system call' => [[], [], 'seccomp'];
         yield 'the profiler off' => [['cbox_telemetry.profiler.enabled' => 0], []];
-        yield 'the tracing JIT' => [$jit + ['opcache.jit' => 'tracing'], ['opcache']];
-        yield 'a JIT mode that rules out sampling' => [$jit + ['opcache.jit' => 'function'], ['opcache']];
+        yield 'the tracing JIT' => [Build::jit('tracing'), ['opcache']];
+        yield 'a JIT mode that rules out sampling' => [Build::jit('function'), ['opcache']];
     }
 
     /** @dataProvider surroundings */
@@ -118,9 +117,8 @@ final class ReportTest extends KilledCase
 
     public function testABusyProcessIsFollowedWhereItCannotBeInterrupted(): void
     {
-        $ini = ['opcache.enable_cli' => 1, 'opcache.jit_buffer_size' => '16M', 'opcache.jit' => 'function'];
         $code = self::SPINNER . 'cbox_telemetry_begin(); echo cbox_telemetry_status()["profiler_status"]; spin();';
-        $process = $this->startPhp($code, self::INI + $ini + ['opcache.file_update_protection' => 0], ['opcache']);
+        $process = $this->startPhp($code, self::INI + Build::jit('function'), ['opcache']);
 
         self::assertSame(['spin', '{main}'], $this->killIn('spin', $process)->functions());
         self::assertStringStartsWith('disabled: ', $process->stdout());

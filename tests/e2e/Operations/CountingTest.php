@@ -178,7 +178,6 @@ final class CountingTest extends OperationsCase
 
     public function testTheJitStaysOnAndItsCallsAreCounted(): void
     {
-        $ini = ['opcache.enable_cli' => 1, 'opcache.jit_buffer_size' => '16M', 'opcache.file_update_protection' => 0];
         foreach (['tracing', 'function'] as $mode) {
             $operations = $this->unchangedOperations('
                 $handle = handle("file:///dev/null");
@@ -186,7 +185,7 @@ final class CountingTest extends OperationsCase
                 $jit = opcache_get_status()["jit"];
                 $jit["on"] && $jit["buffer_free"] < $jit["buffer_size"] || throw new Error();
                 $jit["on"] && fsockopen("127.0.0.1", {http}) && print "compiled";
-            ', ['opcache', 'curl'], $ini + ['opcache.jit' => $mode]);
+            ', ['opcache', 'curl'], Build::jit($mode));
 
             self::assertCounts(['curl.exec' => 1000, 'stream.connect' => 1], $operations);
         }

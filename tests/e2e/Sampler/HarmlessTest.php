@@ -73,7 +73,7 @@ final class HarmlessTest extends SamplerCase
             for ($sums = [1], $round = 0; $round < 250; $round++) $sums[] = step($round, end($sums));
             extension_loaded("cbox_telemetry") && file_put_contents("status", serialize(cbox_telemetry_status()));
             report(["sums" => $sums, "jit" => opcache_get_status()["jit"]["on"]]);
-        ', self::jit($mode));
+        ', Build::jit($mode));
 
         $this->assertTrue($facts['jit']);
         $status = unserialize(file_get_contents("$this->scratch/status"));

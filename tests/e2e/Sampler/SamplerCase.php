@@ -27,15 +27,4 @@ abstract class SamplerCase extends TestCase
     {
         return new Profile($this->facts($code, ...$options));
     }
-
-    /** The settings for opcache with this `opcache.jit`, or for none. */
-    protected static function jit(?string $mode): array
-    {
-        return $mode === null ? [] : [
-            'opcache.enable_cli' => 1,
-            'opcache.file_update_protection' => 0,
-            'opcache.jit' => $mode,
-            'opcache.jit_buffer_size' => '16M',
-        ];
-    }
 }

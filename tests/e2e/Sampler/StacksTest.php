@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Sampler;
 
+use Cbox\Tests\Support\Build;
+
 final class StacksTest extends SamplerCase
 {
     public static function indirectCalls(): array
@@ -78,7 +80,7 @@ final class StacksTest extends SamplerCase
                     try { intdiv($i, 0); } catch (Error) {}
                 }
             }, ["period_us" => 100]);
-        ', ini: self::jit($jit));
+        ', ini: Build::jit($jit));
 
         $known = '/^(\{main\}|\{closure.*|profile|cpu_ms|getrusage|numbers|md5|crc32|intdiv|str_repeat'
             . '|<descheduled>|<engine>|Proxy::(__call|__callStatic|magic\d+)|Closure::__invoke'
@@ -98,7 +100,7 @@ final class StacksTest extends SamplerCase
             profile(function () use ($text) {
                 for ($end = cpu_ms() + 800; cpu_ms() < $end;) { metered("compute"); metered("digest", $text); }
             }, ["period_us" => 1000]);
-        ', ini: self::jit($jit));
+        ', ini: Build::jit($jit));
 
         $this->assertEqualsWithDelta($profile->trueShare('compute'), $profile->share('compute', 'spin'), 5);
         $this->assertEqualsWithDelta($profile->trueShare('digest'), $profile->share('digest', 'md5'), 5);

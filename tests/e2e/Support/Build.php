@@ -67,6 +67,17 @@ final class Build
         return str_contains((string) file_get_contents(self::php(), length: 4096), '/ld-musl-');
     }
 
+    /** The settings that run a fresh script under opcache, with this `opcache.jit`. Null leaves opcache off. */
+    public static function jit(?string $mode): array
+    {
+        return $mode === null ? [] : [
+            'opcache.enable_cli' => 1,
+            'opcache.file_update_protection' => 0,
+            'opcache.jit' => $mode,
+            'opcache.jit_buffer_size' => '16M',
+        ];
+    }
+
     /** Whether the PHP under test has this extension, built in or shared. */
     public static function has(string $extension): bool
     {

@@ -25,7 +25,6 @@ final class RecordFile
     public const CAPPED = 2;
     public const HANDED = 4;
     public const TSC = 1;
-    public const FOLDED = 2;
 
     /** 32 hex digits. */
     public string $id;
