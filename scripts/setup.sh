@@ -57,6 +57,10 @@ install_packages() {
 	"${sudo[@]}" apt-get -qq update || true
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
 		apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+	# Debian turns these profilers on in every PHP on the system. Tests and benchmarks load them by name.
+	for package in "${missing[@]}"; do
+		[[ ! $package =~ ^php-(excimer|tideways)$ ]] || "${sudo[@]}" /usr/sbin/phpdismod "${package#php-}"
+	done
 }
 
 # Builds for $PHP_CONFIG in $BUILD_DIR, by default build/php-<version>, and sets $build to that folder.
