@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include <expat.h>
 #include <ftw.h>
 #include <locale.h>
 #include <sanitizer/common_interface_defs.h>
@@ -104,6 +105,24 @@ json_t *require_json(cbox_str text)
 
 	require(value != NULL);
 	return value;
+}
+
+static void count_script(void *count, const char *name, const char **attributes)
+{
+	(void)attributes;
+	*(unsigned *)count += strcmp(name, "script") == 0;
+}
+
+unsigned require_svg(cbox_str out)
+{
+	XML_Parser parser = XML_ParserCreate(NULL);
+	unsigned scripts = 0;
+
+	XML_SetUserData(parser, &scripts);
+	XML_SetStartElementHandler(parser, count_script);
+	require(XML_Parse(parser, out.bytes, (int)out.size, true) == XML_STATUS_OK);
+	XML_ParserFree(parser);
+	return scripts;
 }
 
 /* As Loki counts: the keys and the values. */

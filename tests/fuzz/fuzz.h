@@ -29,6 +29,9 @@ size_t require_printable(cbox_str text);
 /* Returns the value, which the caller releases. */
 json_t *require_json(cbox_str text);
 
+/* Well-formed XML. Returns the number of its scripts. */
+unsigned require_svg(cbox_str out);
+
 /* An OTLP logs request on one line, within Loki's limits. Returns the number of its records. */
 size_t require_otlp_logs(cbox_str line);
 

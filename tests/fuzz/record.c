@@ -4,34 +4,16 @@
  * An input that starts with the magic is a file, whose length and checksum are put right. Any other is a recipe for a
  * profile, trace or capture: changing bytes in a file hardly ever makes its tree grow.
  */
-#include <expat.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "cbox-drain/exports/pprof.pb-c.h"
 #include "exports/formats.h"
 #include "fuzz.h"
 #include "otlp/batch.h"
-#include "spool/file.h"
+#include "recipe.h"
 
-#define MAX_FRAMES 16
-#define MAX_NODES 512
 #define PPROF_BYTES (16 << 20)
-
-static int scratch_fd;
-
-/* The caller frees the bytes. Their allocation ends where they do, so that ASan sees a read past them. */
-static cbox_text encode(const cbox_record *record)
-{
-	const size_t size = cbox_record_size(record);
-	const cbox_text file = {cbox_allocate(size, 1), size, size};
-
-	require(lseek(scratch_fd, 0, SEEK_SET) == 0 && cbox_record_write(scratch_fd, record) == 0);
-	require(cbox_file_read(scratch_fd, file.bytes, size, 0) == (ssize_t)size);
-	return file;
-}
 
 static cbox_text seal(cbox_str input)
 {
@@ -45,76 +27,15 @@ static cbox_text seal(cbox_str input)
 	return (cbox_text){(char *)header, input.size, input.size};
 }
 
-/* Mostly small, but sums that wrap around to zero are within reach. */
-static uint64_t take_cost(cbox_str *input)
-{
-	const uint8_t byte = take_byte(input);
-
-	return byte < 0xf0 ? byte : (uint64_t)(int8_t)take_byte(input) << (byte % 16 * 4);
-}
-
-/* The kind and flags; a line of details; a line of "name@file," items; then for each node its place and costs. */
-static cbox_text grow(cbox_str input)
-{
-	static const cbox_kind kinds[] = {CBOX_KIND_PROFILE, CBOX_KIND_TRACE, CBOX_KIND_CAPTURE};
-	static cbox_frame frames[MAX_FRAMES];
-	static cbox_node nodes[MAX_NODES];
-	static uint64_t costs[MAX_NODES * CBOX_TRACE_WIDTH];
-	static const cbox_stamp stamp;
-
-	const cbox_kind kind = kinds[take_byte(&input) % CBOX_COUNT(kinds)];
-	const uint8_t flags = take_byte(&input);
-	const unsigned width = kind == CBOX_KIND_PROFILE ? CBOX_PROFILE_WIDTH : CBOX_TRACE_WIDTH;
-	const cbox_str details = take_until(&input, '\n');
-	cbox_str names = take_until(&input, '\n');
-	cbox_tree tree = {names.bytes, frames, nodes, costs, (uint32_t)names.size, 0, 1, 0};
-
-	do {
-		cbox_str file = take_until(&names, ',');
-		const cbox_str name = take_until(&file, '@');
-
-		frames[tree.frame_count] =
-			(cbox_frame){(uint32_t)(name.bytes - tree.text), (uint32_t)(file.bytes - tree.text),
-				     (uint16_t)name.size, (uint16_t)file.size, tree.frame_count % 2};
-	} while (++tree.frame_count < MAX_FRAMES && names.size > 0);
-
-	for (; input.size > 0 && tree.node_count < MAX_NODES; tree.node_count++) {
-		const uint8_t place = take_byte(&input);
-
-		nodes[tree.node_count] =
-			(cbox_node){tree.node_count - 1 - place / 16 % tree.node_count, place % 16 % tree.frame_count};
-		for (unsigned column = 0; column < width; column++) {
-			costs[tree.node_count * width + column] = take_cost(&input);
-		}
-	}
-	memset(costs, 0, width * sizeof(*costs));
-	tree.cost_count = tree.node_count * width;
-
-	cbox_record record = {.kind = kind, .time_ns = flags, .stamp = &stamp, .tree = tree};
-	const cbox_profile profile = {.flags = flags >> 4, .period_ns = CBOX_MS, .sample_count = tree.node_count};
-	const cbox_trace_totals trace = {.flags = flags >> 4};
-	cbox_capture capture = {.flags = flags >> 4, .status = 200};
-
-	CBOX_TEXT_SET(capture.url, details);
-	record.profile = kind == CBOX_KIND_PROFILE ? &profile : NULL;
-	record.trace = kind != CBOX_KIND_PROFILE ? &trace : NULL;
-	if (kind == CBOX_KIND_CAPTURE) {
-		record.capture = &capture;
-		record.details = details.bytes;
-		record.details_size = (uint32_t)details.size;
-	}
-	return encode(&record);
-}
-
 /* What was decoded can be written, and comes back the same. */
 static void require_round_trip(const cbox_record *record)
 {
-	cbox_text first = encode(record);
+	cbox_text first = record_encode(record);
 	const char *problem;
 	cbox_record again;
 
 	require(cbox_record_decode(first.bytes, first.size, &again, &problem) == 0);
-	cbox_text second = encode(&again);
+	cbox_text second = record_encode(&again);
 	require(cbox_str_equals(cbox_text_str(&first), cbox_text_str(&second)));
 	cbox_text_free(&first);
 	cbox_text_free(&second);
@@ -228,23 +149,10 @@ static void require_callgrind(cbox_str out, const cbox_merge *merge)
 	require_printable(out);
 }
 
-static void count_script(void *count, const char *name, const char **attributes)
+static void require_flame_graph(cbox_str out, const cbox_merge *merge)
 {
-	(void)attributes;
-	*(unsigned *)count += strcmp(name, "script") == 0;
-}
-
-static void require_svg(cbox_str out, const cbox_merge *merge)
-{
-	XML_Parser parser = XML_ParserCreate(NULL);
-	unsigned scripts = 0;
-
 	(void)merge;
-	XML_SetUserData(parser, &scripts);
-	XML_SetStartElementHandler(parser, count_script);
-	require(XML_Parse(parser, out.bytes, (int)out.size, true) == XML_STATUS_OK);
-	require(scripts == 1);
-	XML_ParserFree(parser);
+	require(require_svg(out) == 1);
 }
 
 /* One format for each input, chosen by the record's time. */
@@ -257,7 +165,7 @@ static void require_export(const cbox_record *record)
 		{cbox_export_folded, require_folded},
 		{cbox_export_pprof, require_pprof},
 		{cbox_export_callgrind, require_callgrind},
-		{cbox_export_svg, require_svg},
+		{cbox_export_svg, require_flame_graph},
 	};
 	const size_t format = record->time_ns % CBOX_COUNT(formats);
 	cbox_merge merge;
@@ -276,7 +184,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	(void)argc, (void)argv;
 	fuzz_start();
-	scratch_fd = memfd_create("record", 0);
 	return 0;
 }
 
@@ -284,7 +191,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const cbox_str input = {(const char *)data, size};
 	const bool is_file = cbox_str_starts_with(input, CBOX_LITERAL(CBOX_RECORD_MAGIC));
-	cbox_text file = is_file ? seal(input) : grow(input);
+	cbox_text file = is_file ? seal(input) : record_grow(input, 0);
 	const char *problem = NULL;
 	cbox_record record;
 
