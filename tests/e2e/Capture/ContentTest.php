@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Capture;
 
+use Cbox\Tests\Support\Build;
 use Cbox\Tests\Support\TestCase;
 
 final class ContentTest extends TestCase
@@ -27,7 +28,8 @@ final class ContentTest extends TestCase
         );
 
         self::assertSame(['POST', 'http://shop.test/cart?page=2', 201], [$capture['method'], $capture['url'], $capture['status']]);
-        self::assertGreaterThan(0, min($capture['peak_bytes'], $capture['duration_ms']));
+        self::assertGreaterThan(0, $capture['duration_ms']);
+        self::assertSame(!Build::isSanitized(), $capture['peak_bytes'] > 0, 'Only PHP\'s own allocator has a peak');
         self::assertContains(['X-Test-Id', '7'], $capture['request']['headers']);
         self::assertContains(['X-Answer', '42'], $capture['response']['headers']);
         self::assertSame(['name=abc', 'cbacbacba'], [$capture['request']['body']['text'], $capture['response']['body']['text']]);

@@ -132,7 +132,8 @@ final class FaultTest extends CrashTestCase
         $this->assertEndsAsWithoutUs("function guilty() { \$map = 'array_map'; \$map('guilty', [1]); } $start", ini: [
             'zend.max_allowed_stack_size' => -1,
             'memory_limit' => -1,
-        ], wrapper: ['prlimit', '--stack=2097152']);
+            'fiber.stack_size' => '4M',
+        ], wrapper: ['prlimit', '--stack=4194304']);
 
         $crash = $this->onlyCrash();
         self::assertContains('guilty', array_slice($crash->functions(), 0, 2));

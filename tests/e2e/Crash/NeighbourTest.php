@@ -75,7 +75,7 @@ final class NeighbourTest extends CrashTestCase
             )->json();
 
             self::assertSame('caught', $message);
-            self::assertStringStartsWith('libgcc_s.', basename($unwinder));
+            self::assertStringStartsWith(Build::isSanitized() ? 'libasan.' : 'libgcc_s.', basename($unwinder));
         }
     }
 

@@ -55,7 +55,10 @@ final class SettingsTest extends TestCase
                 $pool["{$directive}[$name]"] = $value;
             }
         }
-        $fpm = $this->fpm(['www' => $pool], ['cbox_telemetry.hooks.streams' => 0], ['curl']);
+        $ini = ['cbox_telemetry.hooks.streams' => 0];
+        // Some builds of PHP have these built in.
+        $ini += ['cbox_telemetry.hooks.pdo' => 0, 'cbox_telemetry.hooks.mysqli' => 0, 'cbox_telemetry.hooks.pgsql' => 0];
+        $fpm = $this->fpm(['www' => $pool], $ini, ['curl']);
 
         $status = $fpm->request($this->script(
             'echo json_encode(cbox_telemetry_status()); ini_set("cbox_telemetry.profiler.slow_ms", "0");',

@@ -56,6 +56,12 @@ final class Build
         return self::publish(self::path('CBOX_FIXTURES') . "/$name.so");
     }
 
+    /** Whether this is a run of tests/sanitize. */
+    public static function isSanitized(): bool
+    {
+        return getenv('CBOX_SANITIZED') !== false;
+    }
+
     /** PHP_VERSION_ID of the PHP under test. */
     public static function phpVersion(): int
     {

@@ -9,9 +9,6 @@ use RuntimeException;
 /** A child in a process group of its own, with a clean environment and default signal handling. */
 final class Process
 {
-    /** Set by tests/sanitize. */
-    private const SANITIZER_VARIABLES = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'USE_ZEND_ALLOC', 'USE_TRACKED_ALLOC'];
-
     public readonly int $pid;
 
     /** @var array<int, resource> Our ends of the child's pipes. By default only stdin is one. */
@@ -35,7 +32,12 @@ final class Process
         array $descriptors = [],
     ) {
         $env += ['PATH' => (string) getenv('PATH'), 'LC_ALL' => 'C.UTF-8'];
-        $env += array_intersect_key(getenv(), array_flip(self::SANITIZER_VARIABLES));
+        if (Build::isSanitized()) {
+            // The options end in the path of the reports. A pid would not make it unique: some tests have their own.
+            $report = '-' . bin2hex(random_bytes(4));
+            $env += ['ASAN_OPTIONS' => getenv('ASAN_OPTIONS') . $report, 'USE_ZEND_ALLOC' => '0'];
+            $env += ['UBSAN_OPTIONS' => getenv('UBSAN_OPTIONS') . $report, 'USE_TRACKED_ALLOC' => '1'];
+        }
         $assignments = array_map(static fn ($name, $value) => "$name=$value", array_keys($env), $env);
         touch("$log.out");
         touch("$log.err");
