@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Tracer;
 
+use Cbox\Tests\Support\Build;
 use Cbox\Tests\Support\TestCase;
 
 /** What is a call, what it is called, and what it costs. */
@@ -112,7 +113,7 @@ final class CallsTest extends TestCase
         self::assertSame([[1536, 0, 1536], [0, 1024, 1024], [0, 0, 0]], [$kib('str_repeat'), $kib('drop'), $kib('keep')]);
         self::assertSame(0, $graph->own['nothing']['mvar']);
         // PHP itself keeps no peak for another allocator.
-        $env || self::assertSame(1536, $graph->own['str_repeat']['mmax'] >> 14 << 4);
+        $env || Build::isSanitized() || self::assertSame(1536, $graph->own['str_repeat']['mmax'] >> 14 << 4);
     }
 
     public static function allocators(): array
