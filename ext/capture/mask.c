@@ -180,6 +180,20 @@ static cbox_span read_number(cbox_masker *masker, size_t start)
 	return (cbox_span){start, masker->at, masker->escapes == 0};
 }
 
+/* Any word but JSON's own means that this is not JSON after all, so nothing says where the secret ends. */
+static cbox_span read_word(cbox_masker *masker)
+{
+	static const char *const words[] = {"true", "false", "null"};
+
+	for (size_t i = 0; i < CBOX_COUNT(words); i++) {
+		if (has_at(masker->text, masker->at, cbox_str_of(words[i]))) {
+			masker->at += strlen(words[i]);
+			return (cbox_span){0};
+		}
+	}
+	return read_until(masker, masker->at, "");
+}
+
 /* One step through an array or object in which every value is secret. */
 static cbox_span read_nested(cbox_masker *masker)
 {
@@ -193,6 +207,9 @@ static cbox_span read_nested(cbox_masker *masker)
 	}
 	if (is_digit(byte) || byte == '-') {
 		return read_number(masker, masker->at);
+	}
+	if ((is_lower(byte) || is_upper(byte)) && byte_at(masker->text, masker->at - 1) != '\\') {
+		return read_word(masker);
 	}
 	masker->depth += is_one_of(byte, "[{");
 	masker->depth -= is_one_of(byte, "]}");
@@ -520,11 +537,31 @@ static cbox_span read_next(cbox_masker *masker)
 	return quote.size > 0 ? read_escaped(masker, at, quote) : read_value(masker, at);
 }
 
+/* What a stray quote or tag opens in one JSON string may be closed in the middle of a later secret. */
+static bool swallows_secret_key(const cbox_masker *masker, cbox_span span)
+{
+	const cbox_str text = masker->text;
+
+	if (masker->is_form || is_one_of(byte_at(text, span.end), "\r\n")) {
+		return false;
+	}
+	for (size_t at = span.start + 2; at < span.end; at++) {
+		if (text.bytes[at] == ':' && text.bytes[at - 1] == '"' && text.bytes[at - 2] != '\\' &&
+		    is_secret(name_before(text, at).text)) {
+			return true;
+		}
+	}
+	return false;
+}
+
 bool cbox_masker_next(cbox_masker *masker, cbox_span *out)
 {
 	while (masker->at < masker->text.size) {
 		*out = masker->depth > 0 ? read_nested(masker) : read_next(masker);
 		if (out->end > out->start) {
+			if (swallows_secret_key(masker, *out)) {
+				*out = read_until(masker, out->start, "");
+			}
 			return true;
 		}
 	}
