@@ -48,7 +48,7 @@ final class TelemetryServiceProvider extends ServiceProvider
     public function watch(Extension $extension): void
     {
         if ($this->units !== null) {
-            $this->units->switchTo($extension);
+            $this->units->switchTo($extension, $this->settings->stamp());
             return;
         }
 

@@ -87,10 +87,14 @@ final class UnitsTest extends LaravelTestCase
         self::assertSame(['stays'], self::names($this->events()));
     }
 
-    public function testThePackagesOwnTestsPassWithNoExtension(): void
+    /**
+     * @testWith [false]
+     *           [true]
+     */
+    public function testThePackagesOwnTestsPassWithAndWithoutTheExtension(bool $telemetry): void
     {
         $result = $this->execute([
-            ...$this->phpCommand([], [...self::extensions(), 'xml', 'xmlwriter'], telemetry: false),
+            ...$this->phpCommand([], [...self::extensions(), 'xml', 'xmlwriter'], $telemetry),
             self::installed() . '/vendor/bin/phpunit',
             '--configuration=' . __DIR__ . '/../../../examples/laravel/phpunit.xml.dist',
         ]);

@@ -23,18 +23,18 @@ final class Units
      */
     public function __construct(
         public Extension $extension,
-        private readonly array $stamp,
+        private array $stamp,
         private readonly bool $opens,
     ) {
         $extension->annotate($stamp);
     }
 
-    public function switchTo(Extension $extension): void
+    /** @param array<string, string|null> $stamp Taken anew, so that a fake sees the same with no extension loaded. */
+    public function switchTo(Extension $extension, array $stamp): void
     {
         $this->closeAny();
-        $this->extension = $extension;
-        $this->namedHandle = 0;
-        $extension->annotate($this->stamp);
+        [$this->extension, $this->stamp, $this->namedHandle] = [$extension, $stamp, 0];
+        $extension->annotate($stamp);
     }
 
     /** @param object $owner The request, job or the like, which close() must be given too. */
