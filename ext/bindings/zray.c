@@ -136,9 +136,16 @@ static void trace(INTERNAL_FUNCTION_PARAMETERS, bool is_file)
 	callbacks.calls = zend_new_array(0);
 	keep_callback(&callbacks.enter, &enter);
 	keep_callback(&callbacks.leave, &leave);
-	zend_hash_update_mem(table, key, &callbacks, sizeof(callbacks));
+
+	/* The old ones go last: freeing them can run a destructor that changes the table. */
+	zval *place = zend_hash_lookup(table, key);
+	zval old = *place;
+	ZVAL_PTR(place, memcpy(emalloc(sizeof(callbacks)), &callbacks, sizeof(callbacks)));
 	cbox_watch_want(is_file ? NULL : key);
 	zend_string_release(key);
+	if (Z_TYPE(old) == IS_PTR) {
+		free_callbacks(&old);
+	}
 	RETURN_TRUE;
 }
 

@@ -131,6 +131,16 @@ final class PluginTest extends TestCase
         self::assertSame(['T' => [1, 1, 2]], self::tabs($this->capture($script)));
     }
 
+    public function testAReplacedCallbackMayUntraceItsFunctionAsItGoes(): void
+    {
+        $this->plugin('$p = new ZRayPlugin("p", true);
+            $p->traceFunction("f", new class ($p) {
+                function __construct(private $p) {} function __invoke() {} function __destruct() { $this->p->untraceFunction("f"); }
+            }, null);
+            $p->traceFunction("f", fn ($c, &$s) => $s["T"][] = "f", null); $p->traceFunction("g", fn ($c, &$s) => $s["T"][] = "g", null);');
+        self::assertSame(['T' => ['g']], self::tabs($this->capture('function f() {} function g() {} f(); g();')));
+    }
+
     public function testAPropertysHookCanBeTraced(): void
     {
         Build::phpVersion() >= 80400 || self::markTestSkipped('Hooks came with PHP 8.4');
