@@ -47,11 +47,6 @@ final class EngineTest extends TestCase
         echo json_encode($isOurs ? [$sum, opcache_get_status()['jit']['on'], cbox_telemetry_status(), web3tracer_disable()] : [$sum]);
         PHP;
 
-    private static function jit(string $mode): array
-    {
-        return ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0, 'opcache.jit' => $mode, 'opcache.jit_buffer_size' => '16M'];
-    }
-
     public function testNoObserverIsRegisteredUnlessAskedFor(): void
     {
         $observed = fn (array $ini, array $env = []) => $this->php('echo json_encode(neighbour_sees_observers());', $ini, extensions: [Build::fixture('neighbour')], env: $env)->json();
@@ -84,7 +79,7 @@ final class EngineTest extends TestCase
         ];
         foreach ($cases as $status => $engines) {
             foreach ($engines as [$version, $jit]) {
-                $result = $this->php(self::STATUS . 'var_dump(neighbour_sees_observers());', self::ON + self::jit($jit), extensions: [Build::fixture('neighbour')], env: ['NEIGHBOUR_VERSION' => $version]);
+                $result = $this->php(self::STATUS . 'var_dump(neighbour_sees_observers());', self::ON + Build::jit($jit), extensions: [Build::fixture('neighbour')], env: ['NEIGHBOUR_VERSION' => $version]);
                 self::assertMatchesRegularExpression("/$status.*" . json_encode($status === 'ready') . '/', $result->ok()->stdout, $version);
             }
         }
@@ -99,7 +94,7 @@ final class EngineTest extends TestCase
     public function testTracerSamplerJitAndAnotherExtensionGiveTheSameResultsAndCounts(string $mode): void
     {
         $script = $this->script(self::SOAK);
-        $ini = self::ON + self::jit($mode) + ['cbox_telemetry.capture.enabled' => 1];
+        $ini = self::ON + Build::jit($mode) + ['cbox_telemetry.capture.enabled' => 1];
         [$sum] = $this->php($script, telemetry: false)->json();
 
         foreach ([[], ['NEIGHBOUR_SLOT' => '1'], ['NEIGHBOUR_SLOT' => '1', 'NEIGHBOUR_OBSERVER' => '1']] as $env) {
@@ -126,7 +121,7 @@ final class EngineTest extends TestCase
 
     public function testOpcachesFilesFromAnUntracedRunAreSafe(): void
     {
-        $ini = ['opcache.file_cache' => $this->scratch, 'opcache.file_cache_only' => 1] + self::jit('disable');
+        $ini = ['opcache.file_cache' => $this->scratch, 'opcache.file_cache_only' => 1] + Build::jit('disable');
         $graph = $this->tracedWhole('function f($n) { return $n ? f($n - 1) + 1 : 0; } echo f(9);', $ini, extensions: ['opcache']);
         self::assertSame(10, $graph->calls('f'));
     }
