@@ -39,7 +39,9 @@ await inBrowser(address, async ({page, context, button, cells, listed, panel, ro
 	// Each tab.
 	await open('/checkout');
 	assert.match(await page.locator('#detail h2').textContent(), /^201 POST http:/);
-	assert.match(await panel(), /User CPU.*Peak memory\d+\.\d MiB.*Host.+fpm-fcgi/);
+	// PHP keeps no peak for the allocator that tests/sanitize uses.
+	const peak = process.env.CBOX_SANITIZED ? '0 B' : '\\d+\\.\\d MiB';
+	assert.match(await panel(), new RegExp(`User CPU.*Peak memory${peak}.*Host.+fpm-fcgi`));
 	await shot('info');
 	for (const name of ['Request', 'Variable', 'Response', 'Errors', 'Queries']) {
 		await tab(name);
