@@ -52,7 +52,7 @@ static inline bool cbox_str_equals(cbox_str a, cbox_str b)
 	return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
-static inline bool cbox_str_starts(cbox_str text, cbox_str start)
+static inline bool cbox_str_starts_with(cbox_str text, cbox_str start)
 {
 	return text.size >= start.size && memcmp(text.bytes, start.bytes, start.size) == 0;
 }

@@ -69,6 +69,7 @@ typedef enum {
 	CBOX_SECTION_TRACE = 15,
 	CBOX_SECTION_CAPTURE = 16,
 	CBOX_SECTION_DETAILS = 17,
+	CBOX_SECTION_PACKED = 18,
 } cbox_section_type;
 
 /* Followed by `size` bytes, then zeros up to a multiple of 8. */

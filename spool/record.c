@@ -38,7 +38,8 @@ static const section_plan plans[] = {
 	ONE(CBOX_SECTION_PROFILE, cbox_profile, profile),
 	ONE(CBOX_SECTION_TRACE, cbox_trace_totals, trace),
 	ONE(CBOX_SECTION_CAPTURE, cbox_capture, capture),
-	MANY(CBOX_SECTION_NODES, cbox_node, tree.nodes, tree.node_count), /* A summary stops here. */
+	MANY(CBOX_SECTION_PACKED, uint8_t, packed, packed_size), /* A summary stops at this or the next. */
+	MANY(CBOX_SECTION_NODES, cbox_node, tree.nodes, tree.node_count),
 	MANY(CBOX_SECTION_COSTS, uint64_t, tree.costs, tree.cost_count),
 	MANY(CBOX_SECTION_OPERATIONS, cbox_operation, operations, operation_count),
 	ONE(CBOX_SECTION_DROPPED, cbox_dropped, dropped),

@@ -28,8 +28,9 @@ typedef struct {
 	const cbox_dropped *dropped;
 	const cbox_trace_totals *trace;
 	const cbox_capture *capture;
-	const char *details; /* A capture's JSON: not terminated, and not checked. */
-	cbox_tree tree;	     /* A profile's call tree, or a death's PHP stack. */
+	const char *details;   /* A capture's JSON: not terminated, and not checked. */
+	const uint8_t *packed; /* In place of the tree's nodes and costs: see packing.h. */
+	cbox_tree tree;	       /* A profile's call tree, or a death's PHP stack. */
 	const cbox_native_frame *native_frames;
 	const cbox_module *modules;
 	const cbox_crumb *crumbs;
@@ -39,6 +40,7 @@ typedef struct {
 	uint32_t crumb_count;
 	uint32_t operation_count;
 	uint32_t details_size;
+	uint32_t packed_size;
 } cbox_record;
 
 /* Its tree has a trace's columns. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "file.h"
+#include "packing.h"
 
 /* <time>-<id>.<kind>[.rejected], so that names sort oldest first. */
 #define TIME_DIGITS 20
@@ -217,7 +218,7 @@ static ssize_t read_record(cbox_spool *spool, const cbox_path *path, cbox_buffer
 		return size;
 	}
 
-	const int rc = cbox_record_decode(buffer->bytes, (size_t)size, out, problem);
+	const int rc = cbox_record_unpack(buffer, (size_t)size, out, problem);
 	return rc < 0 ? rc : size;
 }
 

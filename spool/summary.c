@@ -82,7 +82,8 @@ static bool gather(reader *in, cbox_kind kind)
 		const cbox_section section = *(const cbox_section *)next_bytes(in);
 		const size_t size = cbox_section_span(&section);
 		const bool is_names = section.type == CBOX_SECTION_TEXT || section.type == CBOX_SECTION_FRAMES;
-		if (section.type == CBOX_SECTION_BREADCRUMBS || section.type == CBOX_SECTION_NODES) {
+		if (section.type == CBOX_SECTION_BREADCRUMBS || section.type == CBOX_SECTION_NODES ||
+		    section.type == CBOX_SECTION_PACKED) {
 			return true;
 		}
 		if (!(has_call_tree && is_names ? skip(in, size) : keep(in, size))) {

@@ -199,11 +199,6 @@ const char *cbox_str_find(cbox_str text, const char *needle)
 	return memmem(text.bytes, text.size, needle, strlen(needle));
 }
 
-bool cbox_str_starts_with(cbox_str text, cbox_str prefix)
-{
-	return text.size >= prefix.size && memcmp(text.bytes, prefix.bytes, prefix.size) == 0;
-}
-
 cbox_str cbox_str_basename(cbox_str path)
 {
 	const char *slash = memrchr(path.bytes, '/', path.size);

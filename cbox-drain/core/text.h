@@ -78,7 +78,6 @@ bool cbox_str_is_ascii(cbox_str text);
 
 /* The first place of `needle`, or NULL. */
 const char *cbox_str_find(cbox_str text, const char *needle);
-bool cbox_str_starts_with(cbox_str text, cbox_str prefix);
 
 /* Equal, in any letter case. */
 bool cbox_str_is_word(cbox_str text, const char *word);

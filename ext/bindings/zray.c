@@ -80,7 +80,7 @@ static zend_string *normalize(const zend_string *name)
 {
 	cbox_str text = cbox_str_trim(cbox_str_from(name));
 
-	if (cbox_str_starts(text, CBOX_LITERAL("\\"))) {
+	if (cbox_str_starts_with(text, CBOX_LITERAL("\\"))) {
 		text = (cbox_str){text.bytes + 1, text.size - 1};
 	}
 	if (text.size >= 2 && memcmp(text.bytes + text.size - 2, "()", 2) == 0) {

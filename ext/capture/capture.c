@@ -13,6 +13,7 @@
 #include "ext/capture/token.h"
 #include "ext/globals.h"
 #include "spool/history.h"
+#include "spool/packing.h"
 
 #define JSON_STYLE (PHP_JSON_UNESCAPED_SLASHES | PHP_JSON_UNESCAPED_UNICODE | PHP_JSON_INVALID_UTF8_SUBSTITUTE)
 #define JSON_DEPTH 64
@@ -126,6 +127,7 @@ static void set_facts(cbox_open_capture *capture)
 typedef struct {
 	cbox_open_capture *capture;
 	cbox_secrets secrets;
+	cbox_buffer packed;
 	bool is_spooled;
 } spooling;
 
@@ -160,6 +162,7 @@ static void spool_capture(void *argument)
 		.operation_count = CBOX_G(operations).count,
 	};
 	cbox_id_generate(record.id);
+	cbox_record_pack(&record, &job->packed);
 	job->is_spooled = cbox_sink_add(&record, cbox_history_add) == 0;
 	smart_str_free(&json);
 }
@@ -185,6 +188,7 @@ void cbox_capture_end_request(void)
 		}
 	}
 	cbox_secrets_free(&job.secrets);
+	free(job.packed.bytes);
 	cbox_trace_free(capture->trace);
 	free(capture->exchange.body.bytes);
 	if (capture->exchange.cookie != NULL) {

@@ -43,7 +43,7 @@ static char byte_at(cbox_str text, size_t at)
 
 static bool has_at(cbox_str text, size_t at, cbox_str part)
 {
-	return at <= text.size && cbox_str_starts((cbox_str){text.bytes + at, text.size - at}, part);
+	return at <= text.size && cbox_str_starts_with((cbox_str){text.bytes + at, text.size - at}, part);
 }
 
 static char decode(cbox_str name, size_t *at)
@@ -60,8 +60,11 @@ static char decode(cbox_str name, size_t *at)
 	return byte;
 }
 
-static bool ends_in(const char *letters, size_t size, const char *const *words, size_t count)
+/* This and the next are unrolled, which makes the words' lengths constants. */
+static inline __attribute__((always_inline)) bool ends_in(const char *letters, size_t size, const char *const *words,
+							  size_t count)
 {
+#pragma GCC unroll 32
 	for (size_t i = 0; i < count; i++) {
 		const size_t length = strlen(words[i]);
 
@@ -75,6 +78,7 @@ static bool ends_in(const char *letters, size_t size, const char *const *words, 
 
 static bool has_secret_part(const char *letters, size_t size)
 {
+#pragma GCC unroll 32
 	for (size_t i = 0; i < CBOX_COUNT(secret_parts); i++) {
 		if (strlen(secret_parts[i]) <= size && strstr(letters, secret_parts[i]) != NULL) {
 			return true;

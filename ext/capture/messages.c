@@ -48,7 +48,7 @@ static void push_header(zval *headers, cbox_str name, cbox_str value)
 /* CONTENT_TYPE becomes Content-Type. Some servers give that one twice. */
 static void push_request_header(zval *headers, cbox_str variable, cbox_str value)
 {
-	const size_t skipped = cbox_str_starts(variable, CBOX_LITERAL("HTTP_")) ? strlen("HTTP_") : 0;
+	const size_t skipped = cbox_str_starts_with(variable, CBOX_LITERAL("HTTP_")) ? strlen("HTTP_") : 0;
 	char *name = estrndup(variable.bytes + skipped, variable.size - skipped);
 	const bool is_content = strcmp(name, "CONTENT_TYPE") == 0 || strcmp(name, "CONTENT_LENGTH") == 0;
 

@@ -108,7 +108,7 @@ static bool is_cut_at(cbox_str text, size_t at)
 {
 	const cbox_str rest = {text.bytes + at, text.size - at};
 
-	return cbox_str_starts(rest, CBOX_LITERAL("...")) || cbox_str_starts(rest, CBOX_LITERAL(CBOX_CUT));
+	return cbox_str_starts_with(rest, CBOX_LITERAL("...")) || cbox_str_starts_with(rest, CBOX_LITERAL(CBOX_CUT));
 }
 
 /* The size of the longest secret that `text` starts with, or 0. Its neighbours in the order share the most with it. */

@@ -12,6 +12,7 @@
 #include "fuzz.h"
 #include "otlp/batch.h"
 #include "recipe.h"
+#include "spool/packing.h"
 
 #define PPROF_BYTES (16 << 20)
 
@@ -195,7 +196,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *problem = NULL;
 	cbox_record record;
 
-	if (cbox_record_decode(file.bytes, file.size, &record, &problem) < 0) {
+	cbox_buffer buffer = {0};
+	require(cbox_buffer_reserve(&buffer, file.size) == 0);
+	memcpy(buffer.bytes, file.bytes, file.size);
+	if (cbox_record_unpack(&buffer, file.size, &record, &problem) < 0) {
 		require(problem != NULL);
 	} else {
 		require_round_trip(&record);
@@ -209,6 +213,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			require_export(&record);
 		}
 	}
+	free(buffer.bytes);
 	cbox_text_free(&file);
 	return 0;
 }

@@ -94,7 +94,7 @@ START_TEST(erasing_covers_just_what_a_plain_search_finds)
 		values[i] = (cbox_str){text + random_below(500), 6 + random_below(i % 4 == 0 ? 57 : 12)};
 		cbox_secrets_add(&secrets, values[i]);
 		for (size_t at = 0; values[i].size >= CBOX_MIN_SECRET && at < sizeof(text); at++) {
-			if (cbox_str_starts((cbox_str){text + at, sizeof(text) - at}, values[i])) {
+			if (cbox_str_starts_with((cbox_str){text + at, sizeof(text) - at}, values[i])) {
 				memset(expected + at, '*', values[i].size);
 			}
 		}

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sandbox.h"
+#include "spool/packing.h"
 #include "suites.h"
 
 static int decode(blob contents, cbox_record *out)
@@ -308,6 +309,51 @@ START_TEST(kinds_are_parsed_in_any_case)
 	ck_assert_int_eq(cbox_kind_parse(""), CBOX_KIND_ANY);
 }
 
+static int unpack(blob contents, cbox_buffer *buffer, cbox_record *out)
+{
+	const char *problem;
+
+	*buffer = (cbox_buffer){contents.bytes, contents.size};
+	return cbox_record_unpack(buffer, contents.size, out, &problem);
+}
+
+START_TEST(a_packed_tree_comes_back_whole)
+{
+	const cbox_record example = example_record(CBOX_KIND_CAPTURE);
+	uint64_t costs[4 * CBOX_TRACE_WIDTH] = {0, 127, 128, UINT64_MAX, UINT64_C(1) << 63};
+	cbox_record wide = example;
+	cbox_buffer buffers[3] = {0};
+	cbox_record record;
+
+	assert_ok(unpack(blob_read(SAMPLES_DIR "/format-1/capture-packed.rec"), &buffers[0], &record));
+	assert_same_record(&record, &example);
+
+	wide.tree.costs = costs;
+	record = wide;
+	cbox_record_pack(&record, &buffers[1]);
+	ck_assert_uint_lt(cbox_record_size(&record), cbox_record_size(&wide));
+	assert_ok(unpack(blob_of_record(&record), &buffers[2], &record));
+	assert_same_record(&record, &wide);
+	for (size_t i = 0; i < CBOX_COUNT(buffers); i++) {
+		free(buffers[i].bytes);
+	}
+}
+
+/* A number is missing, one never ends, a node is its own parent, and a frame does not exist. */
+static const uint8_t bad_trees[][15] = {{13}, {14, [14] = 0x80}, {14}, {14, [8] = 1, 9}};
+
+START_TEST(a_wrong_packed_tree_is_refused)
+{
+	cbox_record record = example_record(CBOX_KIND_CAPTURE);
+	cbox_buffer buffer;
+
+	record.tree.node_count = record.tree.cost_count = 0;
+	record.packed_size = bad_trees[_i][0];
+	record.packed = &bad_trees[_i][1];
+	ck_assert_int_eq(unpack(blob_of_record(&record), &buffer, &record), -EBADMSG);
+	free(buffer.bytes);
+}
+
 static void add_for_each_kind(TCase *tests, const TTest *test)
 {
 	tcase_add_loop_test(tests, test, CBOX_KIND_CRASH, CBOX_KIND_END);
@@ -322,6 +368,8 @@ void add_record_tests(TCase *tests)
 	add_for_each_kind(tests, a_mutated_record_with_a_good_checksum_is_refused_or_safe_to_read);
 	add_for_each_kind(tests, an_unknown_section_is_skipped_wherever_it_stands);
 	tcase_add_loop_test(tests, a_record_without_a_section_that_it_needs_is_refused, 0, CBOX_COUNT(required));
+	tcase_add_test(tests, a_packed_tree_comes_back_whole);
+	tcase_add_loop_test(tests, a_wrong_packed_tree_is_refused, 0, CBOX_COUNT(bad_trees));
 	tcase_add_test(tests, a_newer_version_is_told_from_damage);
 	tcase_add_test(tests, a_newer_kind_is_told_from_damage);
 	tcase_add_test(tests, the_header_alone_rules_out_a_file_of_another_size);
