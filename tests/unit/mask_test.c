@@ -25,8 +25,9 @@ static const char *const texts[] = {
 	"{\"html\":\"<input name=\\\"_token\\\" value=\\\"«a»\\\">\"}",
 	"<textarea name=\"private_key\">«a\nb»</textarea><textarea name=\"note\">c</textarea> list<Token> a <b>",
 	"<w:Password Type=\"t\">«a»</w:Password><keys> <a>b</a></keys><pin/>c<token><![CDATA[«<d>»]]></token>e",
-	"<p "
-	"data-page=\"{&quot;token&quot;:&quot;«a\\&quot;b»&quot;,&quot;pin&quot;:«12»,&quot;c&quot;:&quot;d&quot;}\">",
+	("<p "
+	 "data-page=\"{&quot;token&quot;:&quot;«a\\&quot;b»&quot;,&quot;pin&quot;:«12»,&quot;c&quot;:&quot;d&quot;}"
+	 "\">"),
 	"JSON.parse('{\\u0022secret\\u0022:\\u0022«a»\\u0022,\\u0022b\\u0022:\\u0022c\\u0022}')",
 	"f({apiKey: \"«a»\", secret:'«b»', key: \"c\"})\n  password: «d»\nwrong token: «e» for f",
 	"a:2:{s:3:\"pwd\";s:1:\"«a»\";s:1:\"b\";s:1:\"c\";} token|s:1:\"«d»\";",
