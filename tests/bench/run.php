@@ -5,7 +5,7 @@ declare(strict_types=1);
 /*
  * Usage: php run.php EXTENSION DRAIN [BENCHMARK...]
  *
- * Measures the PHP that runs it. All benchmarks take about six minutes, and need a machine that is doing nothing else.
+ * Measures the PHP that runs it. All benchmarks take about ten minutes, and need a machine that is doing nothing else.
  * BENCH_SCALE multiplies the rounds: 4 halves the margins. Needs Debian's php-excimer, php-tideways, php-twig,
  * php-parser, php-cgi, php-fpm and time.
  */
