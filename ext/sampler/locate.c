@@ -35,11 +35,13 @@ static bool is_lasting_function(const zend_function *function, uint8_t type)
 {
 	const cbox_peek peek = cbox_peek_probing_sigsafe;
 	char buffer[CBOX_MAX_FILE + 1];
+	zend_function head;
 	cbox_call call;
 	cbox_str text;
 
-	return cbox_call_describe_sigsafe(function, peek, &call) && function->type == type && call.name != NULL &&
-	       !(function->common.fn_flags & (ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_CLOSURE)) &&
+	return peek(&head, function, offsetof(zend_function, common.function_name)) && head.type == type &&
+	       !(head.common.fn_flags & (ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_CLOSURE)) &&
+	       cbox_call_describe_sigsafe(function, peek, &call) && call.name != NULL &&
 	       cbox_call_name_sigsafe(&call, peek, buffer, &text) && cbox_call_file_sigsafe(&call, peek, buffer, &text);
 }
 

@@ -29,6 +29,14 @@ static bool is_readable_sigsafe(uintptr_t page)
 	return readable;
 }
 
+/* The memory is mapped, but may have been freed: the caller judges what it finds. So this is no call of memcpy(). */
+__attribute__((no_sanitize("address"))) static void copy_unchecked(char *to, const volatile char *from, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		to[i] = from[i];
+	}
+}
+
 bool cbox_peek_probing_sigsafe(void *to, const void *from, size_t size)
 {
 	const uintptr_t end = (uintptr_t)from + size;
@@ -41,5 +49,6 @@ bool cbox_peek_probing_sigsafe(void *to, const void *from, size_t size)
 			return false;
 		}
 	}
-	return cbox_peek_direct(to, from, size);
+	copy_unchecked(to, from, size);
+	return true;
 }

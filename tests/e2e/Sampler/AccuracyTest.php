@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Sampler;
 
+use Cbox\Tests\Support\Build;
+
 /** The truth is the kernel's account of CPU time in the same run. */
 final class AccuracyTest extends SamplerCase
 {
@@ -183,6 +185,9 @@ final class AccuracyTest extends SamplerCase
     /** @dataProvider blindSpots */
     public function testConfidenceOwnsUpToMisplacedTicks(string $declaration, string $argument): void
     {
+        if (Build::isSanitized() && str_contains($declaration, '==')) {
+            self::markTestSkipped('With the system allocator the ticker cannot see which function a frame has');
+        }
         // Not metered(): asking the kernel for CPU time lets a waiting ticker run, which draws ticks to that call.
         $profile = $this->profile("$declaration \$argument = $argument;" . '
             profile(function () use ($argument) {

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Cbox\Tests\Sampler;
 
+use Cbox\Tests\Support\Build;
+
 final class WorkersTest extends SamplerCase
 {
     public static function forks(): array
@@ -110,7 +112,8 @@ final class WorkersTest extends SamplerCase
             report(["early" => serve(5000), "late" => serve(100000)]);
         ');
 
-        $this->assertLessThanOrEqual($facts['early']['kib'] + 64, $facts['late']['kib']);
+        // ASan holds freed memory back, and looks for leaks itself.
+        Build::isSanitized() || $this->assertLessThanOrEqual($facts['early']['kib'] + 64, $facts['late']['kib']);
         $this->assertSame($facts['early']['handles'], $facts['late']['handles']);
     }
 }
